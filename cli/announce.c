@@ -1,0 +1,92 @@
+/* What a rank runs to put the verdict on the job's stderr. */
+#include <ftw.h>
+#include <string.h>
+
+#include "cli/source.h"
+#include "merge/diagnose/diagnose.h"
+#include "merge/render/report.h"
+#include "merge/render/terminal.h"
+#include "merge/util/words.h"
+
+enum { MOST_RANKS_IN_JOB = 8192, HANG_SNAPSHOTS_KEPT = 3, OPEN_FOLDERS = 8 };
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    (void)status, (void)kind, (void)position;
+    remove(path);
+    return 0;
+}
+
+static bool is_of_a_hang(const struct run_event *event)
+{
+    string_list dumps = files_matching(event->path, "*/*" DUMP_SUFFIX);
+    dumps.count = dumps.count ? 1 : 0;
+    const struct job *one = job_load_files(dumps);
+    return event->event.kind == EVENT_SNAPSHOT && one->ranks.count && one->ranks.items[0]->origin.trigger == TRIGGER_HANG;
+}
+
+/* The first and the latest few stay, and all that somebody asked for. */
+static void prune_snapshots(const struct run *run)
+{
+    string_list paths = {0};
+    list_each (event, run->events)
+        if (is_of_a_hang(event))
+            list_add(paths, event->path);
+    for (size_t i = 1; i + HANG_SNAPSHOTS_KEPT < paths.count; i++)
+        nftw(paths.items[i], remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool repeats_itself(const struct verdict *verdict, const struct job *earlier)
+{
+    if (!earlier || !earlier->ranks.count || earlier->ranks.items[0]->origin.trigger != TRIGGER_HANG ||
+        verdict->job->ranks.items[0]->origin.trigger != TRIGGER_HANG || verdict->moved.ranges.count)
+        return false;
+    const struct verdict *before = diagnose(earlier, NULL, VIEW_USER);
+    return before->kind == verdict->kind && strcmp(rank_set_text(&before->ranks), rank_set_text(&verdict->ranks)) == 0;
+}
+
+/* With no sign of the missing ranks at all, they may be working where we cannot see. */
+static enum announcement status_for(const struct verdict *verdict)
+{
+    if (verdict->kind == VERDICT_DEADLOCK)
+        return ANNOUNCED_DEADLOCK;
+    bool blind = verdict->job->missing.ranges.count && !verdict->job->silent_nodes.count;
+    return verdict->kind == VERDICT_STALL && !blind ? ANNOUNCED_STALL : ANNOUNCED_OTHER;
+}
+
+static const struct job *load_within_limits(const struct run *run, const struct run_event *event)
+{
+    size_t dumps = files_matching(event->path, "*/*" DUMP_SUFFIX).count;
+    if (dumps <= MOST_RANKS_IN_JOB)
+        return job_load_event(run, event);
+    remark("%zu dumps are too many to merge inside the job. For the verdict: hybrid merge %s", dumps, shell_quoted(run->path));
+    return NULL;
+}
+
+static int announce(int count, char **arguments)
+{
+    if (count != 3)
+        fail_usage("give a run folder and an event");
+    /* In one piece, so that the launcher does not mix it with other output. */
+    static char buffer[1 << 16];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    struct run run = run_open(arguments[1]);
+    const struct run_event *event = run_find_event(&run, arguments[2]);
+    if (!event)
+        return STATUS_FAILED;
+    const struct job *job = load_within_limits(&run, event);
+    if (!job || job->ranks.count == 0)
+        return job ? STATUS_FAILED : ANNOUNCED_OTHER;
+
+    const struct job *earlier = source_load_earlier(job);
+    const struct verdict *verdict = diagnose(job, earlier, VIEW_USER);
+    if (repeats_itself(verdict, earlier))
+        remark("still the same %s, after %s", verdict_kind_name(verdict->kind), words_duration(verdict->quiet_seconds));
+    else
+        report_as_text(stdout, &(struct report){.verdict = verdict, .first_screen_only = true});
+    fflush(stdout);
+    prune_snapshots(&run);
+    return (int)status_for(verdict);
+}
+
+const struct command announce_command = {"announce", "RUN EVENT", .run = announce};

@@ -1,0 +1,13 @@
+hybrid_SOURCES = \
+	cli/announce.c \
+	cli/calls.c \
+	cli/collect.c \
+	cli/command.c \
+	cli/command.h \
+	cli/main.c \
+	cli/merge.c \
+	cli/run.c \
+	cli/snapshot.c \
+	cli/source.c \
+	cli/source.h \
+	cli/warn.c

@@ -1,0 +1,34 @@
+#include "cli/source.h"
+#include "merge/diagnose/diagnose.h"
+#include "merge/render/report.h"
+
+enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_VIEW };
+
+static const struct flag flags[] = {
+    SOURCE_FLAGS,
+    {"format", "FORMAT", "text (the default) or json"},
+    {"view", "VIEW", "user (the default) hides the runtimes' frames and threads; machine shows all"},
+    {0},
+};
+
+static int merge(int count, char **arguments)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    static void (*const renderers[])(FILE *, const struct report *) = {report_as_text, report_as_json};
+    static const char *const views[] = {[VIEW_USER] = "user", [VIEW_MACHINE] = "machine", NULL};
+
+    struct invocation invocation = parse_arguments(count, arguments, flags, false);
+    size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
+    enum view view = (enum view)flag_choice(&invocation, flags, FLAG_VIEW, views);
+    const struct job *job = source_load(&invocation, flags);
+    struct report report = {.verdict = diagnose(job, source_load_earlier(job), view),
+                            .ranks = flag_set(&invocation, flags, FLAG_RANKS)};
+    const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);
+    FILE *file = output_open(path);
+    renderers[format](file, &report);
+    output_close(file, path);
+    return STATUS_DONE;
+}
+
+const struct command merge_command = {"merge", SOURCE_OPERANDS, "Give a run's verdict, and all its ranks folded together",
+                                      "hybrid merge --format json hybrid.4711.0", merge};

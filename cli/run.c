@@ -1,0 +1,95 @@
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "config.h"
+#include "format/settings.h"
+#include "format/text.h"
+#include "merge/util/words.h"
+
+#define LIBRARY "libhybrid.so"
+
+static const struct flag *setting_flags(void)
+{
+    static const char *const values[] = {[SETTING_PATH] = "DIR", [SETTING_BOOLEAN] = "[=off]", [SETTING_CHOICE] = "WORD",
+                                         [SETTING_COUNT] = "N", [SETTING_DURATION] = "TIME"};
+    struct flag *flags = allocate((setting_count + 1) * sizeof *flags);
+    for (size_t i = 0; i < setting_count; i++) {
+        const struct setting *setting = &setting_table[i];
+        char *name = words("%s", setting->name);
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
+        flags[i] = (struct flag){name, values[setting->type],
+                                 words("%s (" SETTING_PREFIX "%s; %s%sby default %s)", setting->meaning, setting->name,
+                                       setting->choices ? setting->choices : "", setting->choices ? "; " : "", setting->fallback)};
+    }
+    return flags;
+}
+
+/* Relative to this program, so that an installed tree can be moved. */
+static const char *find_library(void)
+{
+    static const char *const places[] = {".libs", "../lib", "../lib64", "../lib/x86_64-linux-gnu"};
+    char self[PATH_MAX] = "";
+    char found[PATH_MAX];
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
+        for (size_t i = 0; i < LENGTH_OF(places); i++)
+            if (realpath(words("%.*s%s/" LIBRARY, (int)(text_basename(self) - self), self, places[i]), found))
+                return words("%s", found);
+    if (access(LIBDIR "/" LIBRARY, R_OK) != 0)
+        fail("cannot find " LIBRARY " near %s or in " LIBDIR "; install both into one prefix", self);
+    return LIBDIR "/" LIBRARY;
+}
+
+static void prepend(const char *variable, const char *item)
+{
+    setenv(variable, words_join(item, ":", getenv(variable)), true);
+}
+
+static void preload(void)
+{
+    const char *library = find_library();
+    const char *already = getenv("LD_PRELOAD");
+    if (already && strstr(already, LIBRARY))
+        return;
+    if (strchr(library, ':'))
+        fail("the loader cannot preload a path with a colon: move %s", library);
+    /* LD_PRELOAD is split at blanks too, but the search path is not. */
+    if (strchr(library, ' ')) {
+        prepend("LD_LIBRARY_PATH", words("%.*s", (int)(text_basename(library) - library), library));
+        library = LIBRARY;
+    }
+    /* Last, since a sanitizer's runtime insists on being first. */
+    setenv("LD_PRELOAD", words_join(already, ":", library), true);
+}
+
+static int run(int count, char **arguments)
+{
+    const struct flag *flags = setting_flags();
+    struct invocation invocation = parse_arguments(count, arguments, flags, true);
+    for (size_t i = 0; i < setting_count; i++) {
+        const char *value = flag_value(&invocation, (int)i, NULL);
+        uint64_t number;
+        char expected[128];
+        if (value && !setting_parse(&setting_table[i], value, &number))
+            fail_usage("--%s takes %s, not \"%s\"", flags[i].name,
+                       setting_expects(&setting_table[i], expected, sizeof expected), value);
+        if (value)
+            setenv(words(SETTING_PREFIX "%s", setting_table[i].name), value, true);
+    }
+    if (invocation.operands.count == 0)
+        fail_usage("name the program to run");
+    preload();
+    const char *program = invocation.operands.items[0];
+    list_add(invocation.operands, NULL);
+    execvp(program, (char *const *)invocation.operands.items);
+    fail("cannot run %s: %s%s", program, strerror(errno),
+         !strchr(program, '/') && access(program, X_OK) == 0 ? words("; try ./%s", program) : "");
+}
+
+const struct command run_command = {"run", "PROGRAM [ARGUMENT...]", "Run a program with the library; put it after the launcher",
+                                    "srun hybrid run --hang-timeout 10m ./app input.nml", run};

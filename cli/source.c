@@ -1,0 +1,143 @@
+#include "cli/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/settings.h"
+#include "merge/render/terminal.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/words.h"
+
+/* A launcher can return a moment before the last of its ranks is gone. */
+enum { DYING_CHECKS = 10, DYING_CHECK_MICROSECONDS = 50000 };
+
+const char *default_folder(void)
+{
+    const char *folder = getenv(SETTING_PREFIX "DIR");
+    return folder && *folder ? folder : ".";
+}
+
+static const char *without_end_slash(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return words("%.*s", (int)length, path);
+}
+
+static struct run *find_run(const char *folder, bool *had_choice)
+{
+    struct run *run = NEW(struct run);
+    *had_choice = !run_is_folder(folder);
+    string_list paths = *had_choice ? runs_under(folder) : (string_list){&folder, 1, 1};
+    for (size_t i = 0; i < paths.count && run->events.count == 0; i++)
+        *run = run_open(paths.items[i]);
+    if (run->events.count && run->path != paths.items[0])
+        remark("%s is newer, but has no dumps", paths.items[0]);
+    if (!run->events.count && paths.count)
+        run->path = paths.items[0];
+    return run;
+}
+
+static const struct run *locate(const char *folder)
+{
+    struct rescue rescue = runs_rescue(folder);
+    bool had_choice;
+    const struct run *run = find_run(folder, &had_choice);
+    for (int i = 0; i < DYING_CHECKS && !run->events.count && rescue.running.count; i++) {
+        usleep(DYING_CHECK_MICROSECONDS);
+        rescue = runs_rescue(folder);
+        run = find_run(folder, &had_choice);
+    }
+    if (rescue.error)
+        remark("a killed job's records cannot be saved (%s); they stay in /dev/shm", strerror(rescue.error));
+    if (run->events.count && had_choice)
+        remark("using %s", run->path);
+    if (run->events.count)
+        return run;
+    if (rescue.running.count)
+        fail("the job is still running, and has written no dumps. To see where it is: hybrid snapshot %s",
+             shell_quoted(rescue.running.items[0]));
+    if (run->path)
+        fail("%s has no dumps. If the job is running, try `hybrid snapshot`; if it was killed, run `hybrid "
+             "collect` on its nodes", run->path);
+    fail("no run folder (" RUN_PREFIX "*) in %s. A healthy job leaves none, unless HYBRID_DUMP=always; a failed "
+         "one leaves it in HYBRID_DIR, or where it was started", strcmp(folder, ".") == 0 ? "this folder" : folder);
+}
+
+static const struct job *load_run(const char *folder, const char *wanted)
+{
+    const struct run *run = locate(folder);
+    const struct run_event *event = wanted ? run_find_event(run, wanted) : run_default_event(run);
+    if (event)
+        return job_load_event(run, event);
+    const char *known = NULL;
+    list_each (each, run->events)
+        known = words_join(known, ", ", words("%u (%s)", each->number, each->name));
+    fail("%s has no event %s; it has %s", run->path, wanted, known);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        fail("cannot read %s: %s", path, strerror(errno));
+    return S_ISDIR(status.st_mode);
+}
+
+/* An event's folder, or a node's. */
+static string_list dumps_in(const char *folder)
+{
+    string_list paths = files_matching(folder, "*" DUMP_SUFFIX);
+    return paths.count ? paths : files_matching(folder, "*/rank.*" DUMP_SUFFIX);
+}
+
+static const struct job *load_named(string_list operands, const char *event)
+{
+    const char *first = without_end_slash(operands.count ? operands.items[0] : default_folder());
+    if (operands.count <= 1 && is_folder(first) &&
+        (dumps_in(first).count == 0 || run_is_folder(first) || runs_under(first).count))
+        return load_run(first, event);
+    if (event)
+        fail_usage("--event needs a run folder");
+    string_list paths = {0};
+    for (size_t i = 0; i == 0 || i < operands.count; i++) {
+        const char *path = i ? operands.items[i] : first;
+        string_list found = is_folder(path) ? dumps_in(path) : (string_list){&path, 1, 1};
+        if (found.count == 0)
+            fail_usage("give one run folder, or dump files");
+        list_each (file, found)
+            list_add(paths, *file);
+    }
+    return job_load_files(paths);
+}
+
+const struct job *source_load(const struct invocation *invocation, const struct flag *flags)
+{
+    const struct rank_set *ranks = flag_set(invocation, flags, FLAG_RANKS);
+    list_each (folder, invocation->values[FLAG_DEBUG_DIR]) {
+        char *absolute = is_folder(*folder) ? realpath(*folder, NULL) : NULL;
+        if (!absolute)
+            fail("--debug-dir: %s is not a folder", *folder);
+        symbolize_add_debug_folder(words("%s", absolute));
+        free(absolute);
+    }
+    const struct job *job = load_named(invocation->operands, flag_value(invocation, FLAG_EVENT, NULL));
+    if (job->ranks.count == 0) {
+        list_each (problem, job->problems)
+            remark("%s", *problem);
+        fail("no dump could be read");
+    }
+    if (ranks && ranks->ranges.items[0].first >= job->size)
+        fail("the job has no rank %d: its ranks are 0 to %d", ranks->ranges.items[0].first, job->size - 1);
+    return job;
+}
+
+const struct job *source_load_earlier(const struct job *job)
+{
+    const struct run_event *event = job->run ? run_previous_snapshot(job->run, job->event) : NULL;
+    return event ? job_load_event(job->run, event) : NULL;
+}

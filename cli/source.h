@@ -1,0 +1,29 @@
+/* From what the user named (a run folder, a folder of runs, dump files, or nothing) to a job. */
+#ifndef CLI_SOURCE_H
+#define CLI_SOURCE_H
+
+#include "cli/command.h"
+#include "merge/read/job.h"
+
+#define SOURCE_OPERANDS "[FOLDER | DUMP...]"
+
+/* Every command that reads dumps has these as its first flags. */
+enum { FLAG_EVENT, FLAG_DEBUG_DIR, FLAG_OUTPUT, FLAG_RANKS, SOURCE_FLAG_COUNT };
+#define SOURCE_FLAGS \
+    {"event", "N", "which of the run's events; by default the fatal one, else the latest"}, \
+        {"debug-dir", "DIR", "also look for debug files under DIR/.build-id"}, \
+        {"output", "FILE", "write to FILE", 'o'}, \
+    { \
+        "ranks", "SET", "only these ranks, such as 0-4,7" \
+    }
+
+/* The current folder, or HYBRID_DIR if that is set. */
+const char *default_folder(void);
+
+/* Ends the command if there is no dump to read. */
+const struct job *source_load(const struct invocation *invocation, const struct flag *flags);
+
+/* The snapshot before the job's event, or NULL. */
+const struct job *source_load_earlier(const struct job *job);
+
+#endif

@@ -1,0 +1,38 @@
+#include "format/calls.h"
+
+#include <stddef.h>
+
+static const struct {
+    const char *names[2];
+    enum call_class class;
+} calls[CALL_COUNT] = {
+#define CALL(name, class, ...) {{"MPI_" #name, "MPI_" #name "_c"}, CLASS_##class},
+#include "format/calls.def"
+};
+
+const char *call_name(unsigned id, bool large_count)
+{
+    return id < CALL_COUNT ? calls[id].names[large_count] : "an MPI call";
+}
+
+enum call_class call_class(unsigned id)
+{
+    return id < CALL_COUNT ? calls[id].class : CLASS_LOCAL;
+}
+
+const char *op_name(unsigned op)
+{
+    static const char *const names[OP_COUNT] = {
+        NULL,       "user-defined", "MPI_MAX",     "MPI_MIN",   "MPI_SUM",  "MPI_PROD",
+        "MPI_LAND", "MPI_BAND",     "MPI_LOR",     "MPI_BOR",   "MPI_LXOR", "MPI_BXOR",
+        "MPI_MINLOC", "MPI_MAXLOC", "MPI_REPLACE", "MPI_NO_OP",
+    };
+    return op < OP_COUNT ? names[op] : NULL;
+}
+
+const char *thread_level_name(unsigned level)
+{
+    static const char *const names[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED",
+                                        "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"};
+    return names[level % 4];
+}

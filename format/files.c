@@ -1,0 +1,149 @@
+#include "format/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int file_open(const char *path, int flags)
+{
+    /* O_NONBLOCK: someone may have put a pipe under that name. */
+    flags |= O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK;
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags, 0600);
+}
+
+int file_open_own(const char *path, int flags, struct stat *status)
+{
+    int fd = file_open(path, flags);
+    if (fd < 0 || (fstat(fd, status) == 0 && S_ISREG(status->st_mode) &&
+                   status->st_uid == geteuid() && status->st_nlink <= 1))
+        return fd;
+    file_close(fd);
+    errno = EPERM;
+    return -1;
+}
+
+void file_close(int fd)
+{
+    syscall(SYS_close, fd);
+}
+
+int file_write(int fd, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size > 0;) {
+        long written = syscall(SYS_write, fd, next, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return written < 0 ? errno : ENOSPC;
+        next += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int file_save(const char *path, const void *bytes, size_t size)
+{
+    int fd = file_open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    if (fd < 0)
+        return errno;
+    int error = file_write(fd, bytes, size);
+    file_close(fd);
+    return error;
+}
+
+int folder_make(const char *path)
+{
+    if (mkdir(path, 0700) == 0)
+        return 0;
+    int error = errno;
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return error;
+    bool private = S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+                   !(status.st_mode & S_IWOTH);
+    return private ? 0 : EPERM;
+}
+
+ssize_t file_read(int fd, void *bytes, size_t size)
+{
+    size_t total = 0;
+    while (total < size) {
+        long count = syscall(SYS_read, fd, (char *)bytes + total, size - total);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0 && total == 0)
+            return -1;
+        if (count <= 0)
+            break;
+        total += (size_t)count;
+    }
+    return (ssize_t)total;
+}
+
+ssize_t file_load(const char *path, char *text, size_t size)
+{
+    text[0] = '\0';
+    int fd = file_open(path, O_RDONLY);
+    if (fd < 0)
+        return -1;
+    ssize_t count = file_read(fd, text, size - 1);
+    file_close(fd);
+    text[count < 0 ? 0 : count] = '\0';
+    return count;
+}
+
+bool file_is_held(const char *path)
+{
+    int fd = file_open(path, O_RDONLY);
+    if (fd < 0)
+        return errno != ENOENT; /* when in doubt, nobody is declared dead */
+    bool held = flock(fd, LOCK_EX | LOCK_NB) != 0;
+    file_close(fd);
+    return held;
+}
+
+bool folder_each(const char *path, bool (*visit)(const char *name, void *context), void *context)
+{
+    int fd = file_open(path, O_RDONLY | O_DIRECTORY);
+    if (fd < 0)
+        return false;
+    _Alignas(struct dirent64) char buffer[2048];
+    bool going = true;
+    for (long size; going && (size = syscall(SYS_getdents64, fd, buffer, sizeof buffer)) > 0;) {
+        for (long at = 0; going && at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(buffer + at);
+            going = entry->d_name[0] == '.' || visit(entry->d_name, context);
+            at += entry->d_reclen;
+        }
+    }
+    file_close(fd);
+    return going;
+}
+
+bool file_each_line(const char *path, bool (*visit)(char *line, void *context), void *context)
+{
+    int fd = file_open(path, O_RDONLY);
+    if (fd < 0)
+        return false;
+    char chunk[4096];
+    char line[4096];
+    size_t length = 0;
+    bool going = true;
+    for (ssize_t size; going && (size = file_read(fd, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; going && i < size; i++) {
+            if (chunk[i] == '\n') {
+                line[length] = '\0';
+                length = 0;
+                going = visit(line, context);
+            } else if (length < sizeof line - 1) {
+                line[length++] = chunk[i];
+            }
+        }
+    }
+    file_close(fd);
+    return going;
+}

@@ -1,0 +1,38 @@
+/* File access for code that runs inside a rank. It is async-signal-safe and, unlike open() and
+ * write(), never a point at which a thread of the program can be cancelled. */
+#ifndef FORMAT_FILES_H
+#define FORMAT_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+/* Never follows a link in the last component; a new file is private to the user. */
+int file_open(const char *path, int flags);
+/* Fails with EPERM unless it is a plain file of this user, whose status it then gives. */
+int file_open_own(const char *path, int flags, struct stat *status);
+void file_close(int fd);
+
+/* These return 0 or an errno. */
+int file_write(int fd, const void *bytes, size_t size);
+int file_save(const char *path, const void *bytes, size_t size);
+/* Makes a private folder, or accepts one that is this user's and no link. */
+int folder_make(const char *path);
+
+ssize_t file_read(int fd, void *bytes, size_t size);
+/* Reads up to size - 1 bytes and ends them with a NUL. Returns their count, or -1. */
+ssize_t file_load(const char *path, char *text, size_t size);
+
+/* Whether a process holds a lock on the file. A lock lasts as long as a mapping of the file, so
+ * a rank needs no descriptor to show that it lives. */
+bool file_is_held(const char *path);
+
+/* Calls `visit` for each name but the dot files, until it returns false. Returns false if it
+ * did, or if the folder cannot be read. */
+bool folder_each(const char *path, bool (*visit)(const char *name, void *context), void *context);
+
+/* Likewise for each line, without its newline. Lines over 4 KiB are cut. */
+bool file_each_line(const char *path, bool (*visit)(char *line, void *context), void *context);
+
+#endif

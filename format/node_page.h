@@ -1,0 +1,66 @@
+/* The page that the ranks of one job share on a node, and the names of the node-local files.
+ * Each rank holds a lock on its record and a shared one on the page for as long as it lives. */
+#ifndef FORMAT_NODE_PAGE_H
+#define FORMAT_NODE_PAGE_H
+
+#include "format/record.h"
+#include "format/run_folder.h"
+
+#define SHM_FOLDER "/dev/shm"
+#define SHM_PREFIX "hybrid."
+#define NODE_PAGE_SUFFIX ".node"
+#define RECORD_SUFFIX ".record"
+
+#define NODE_PAGE_MAGIC 0x3145444f4e425948 /* "HYBNODE1" */
+
+enum { NODE_SEATS = 1024, RECORD_PATH_SIZE = 64, ANNOUNCED_SITES = 64 };
+
+enum seat_state { SEAT_EMPTY, SEAT_RUNNING, SEAT_FINISHED };
+
+struct seat {
+    _Alignas(64) uint32_t state;
+    int32_t rank;
+    int32_t pid;
+    uint32_t mpi_state;
+    uint32_t dumped[EVENT_KINDS]; /* number of the latest event of each kind that it answered */
+    uint32_t failing;             /* a handler of the program is deciding on a fatal signal */
+    uint32_t waiting;
+    uint64_t quiet_ms;
+    uint64_t heartbeat_ms; /* monotonic */
+    char record[RECORD_PATH_SIZE];
+};
+
+struct node_page {
+    uint64_t magic;
+    char run[RUN_PATH_SIZE];
+    char refuge[RUN_PATH_SIZE]; /* a node-local folder, for when `run` takes no files */
+    uint32_t relocated;
+    char name[HOST_SIZE];
+    uint32_t doorbell;          /* a futex; rung when a word changes */
+    uint32_t words[WORD_COUNT]; /* the node's copy of the request file */
+    uint32_t seats_taken;
+    uint32_t closed;
+    uint32_t led[EVENT_KINDS]; /* the latest event for which a rank acts for the node */
+    /* Whichever rank finds a duty overdue does it, so that none depends on one rank. */
+    uint64_t watched_ms;
+    uint64_t polled_ms;
+    uint32_t probe; /* the one that this node is waiting on */
+    uint64_t next_probe_ms;
+    uint64_t probe_ends_ms;
+    uint64_t hang_reported_at_ms; /* the quiet time at the last verdict on this hang */
+    uint64_t announced_sites[ANNOUNCED_SITES];
+    struct seat seats[NODE_SEATS];
+};
+
+static inline const char *node_page_run(const struct node_page *page)
+{
+    return __atomic_load_n(&page->relocated, __ATOMIC_ACQUIRE) ? page->refuge : page->run;
+}
+
+static inline uint32_t node_page_seats(const struct node_page *page)
+{
+    uint32_t taken = __atomic_load_n(&page->seats_taken, __ATOMIC_ACQUIRE);
+    return taken < NODE_SEATS ? taken : NODE_SEATS;
+}
+
+#endif

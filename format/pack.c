@@ -1,0 +1,164 @@
+#include "format/pack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "format/files.h"
+
+static bool table_is_sound(const struct record_table *table, size_t entry_size, size_t size)
+{
+    return table->stride >= entry_size && (entry_size == 1 || table->stride % 8 == 0) &&
+           table->used <= table->capacity && table->offset % 64 == 0 && table->offset <= size &&
+           (uint64_t)table->capacity * table->stride <= size - table->offset;
+}
+
+bool record_is_sound(const struct record *record, size_t size)
+{
+    if (size < sizeof *record || memcmp(record->magic, RECORD_MAGIC, sizeof record->magic) != 0 ||
+        record->version != RECORD_VERSION || record->history_length == 0)
+        return false;
+    const size_t entry_sizes[TABLE_COUNT] = {
+        [TABLE_THREADS] = sizeof(struct thread_slot),
+        [TABLE_HISTORIES] = sizeof(struct history) + record->history_length * sizeof(struct call),
+        [TABLE_SCOPES] = sizeof(struct scope),
+        [TABLE_REQUESTS] = sizeof(struct request),
+        [TABLE_COMMS] = sizeof(struct comm),
+        [TABLE_MODULES] = sizeof(struct module),
+        [TABLE_STRINGS] = 1,
+        [TABLE_MISUSES] = sizeof(struct misuse),
+    };
+    for (int table = 0; table < TABLE_COUNT; table++)
+        if (!table_is_sound(&record->tables[table], entry_sizes[table], size))
+            return false;
+    return record->tables[TABLE_STRINGS].stride == 1 &&
+           record->tables[TABLE_THREADS].stride == sizeof(struct thread_slot) &&
+           record->tables[TABLE_HISTORIES].capacity >= record->tables[TABLE_THREADS].capacity;
+}
+
+static void pack_table(struct dump_writer *writer, const struct record *record, enum table table,
+                       enum section_type type, size_t entry_size)
+{
+    dump_open_section(writer, type, entry_size, 0, 0);
+    for (uint32_t i = 0; i < record_used(record, table); i++)
+        dump_add(writer, record_entry(record, table, i));
+}
+
+void record_pack_scope(struct dump_writer *writer, const struct record *record, uint32_t index)
+{
+    struct scope scope = *(const struct scope *)record_entry(record, TABLE_SCOPES, index);
+    scope.index = index;
+    if (scope.state != SCOPE_FREE)
+        dump_add(writer, &scope);
+}
+
+void record_pack_calls(struct dump_writer *writer, const struct record *record, uint32_t slot,
+                       uint64_t first, uint64_t end)
+{
+    const struct thread_slot *thread = record_entry(record, TABLE_THREADS, slot);
+    const struct history *history = record_entry(record, TABLE_HISTORIES, slot);
+    dump_open_section(writer, SECTION_CALLS, sizeof(struct call), thread->state.id, first);
+    for (uint64_t number = first; number < end; number++)
+        dump_add(writer, &history->ring[number % record->history_length]);
+}
+
+static bool is_listed(const struct thread_slot *thread)
+{
+    return thread->state.life == THREAD_ALIVE || thread->state.life == THREAD_EXITED;
+}
+
+static void pack_thread_details(struct dump_writer *writer, const struct record *record,
+                                uint32_t slot, bool comm_is_used[COMM_SLOTS])
+{
+    const struct thread_slot *thread = record_entry(record, TABLE_THREADS, slot);
+    uint32_t locks = thread->state.locks;
+    dump_write_array(writer, SECTION_LOCKS, thread->state.id, thread->held, sizeof *thread->held,
+                     locks < HELD_LOCKS ? locks : HELD_LOCKS);
+
+    uint64_t end = __atomic_load_n(&thread->state.calls, __ATOMIC_ACQUIRE);
+    if (end == 0)
+        return;
+    uint64_t first = end > record->history_length ? end - record->history_length : 0;
+    record_pack_calls(writer, record, slot, first, end);
+
+    const struct history *history = record_entry(record, TABLE_HISTORIES, slot);
+    for (uint64_t number = first; number < end; number++)
+        comm_is_used[history->ring[number % record->history_length].comm % COMM_SLOTS] = true;
+    dump_open_section(writer, SECTION_TRAFFIC, sizeof(struct traffic), thread->state.id, 0);
+    for (int i = 0; i < TRAFFIC_PEERS; i++)
+        if (history->traffic[i].peer)
+            dump_add(writer, &history->traffic[i]);
+}
+
+static void pack_threads(struct dump_writer *writer, const struct record *record,
+                         bool comm_is_used[COMM_SLOTS])
+{
+    uint32_t count = record_used(record, TABLE_THREADS);
+    const struct thread_slot *threads = record_entry(record, TABLE_THREADS, 0);
+    dump_open_section(writer, SECTION_THREADS, sizeof(struct thread_state), 0, 0);
+    for (uint32_t slot = 0; slot < count; slot++)
+        if (is_listed(&threads[slot]))
+            dump_add(writer, &threads[slot].state);
+    for (uint32_t slot = 0; slot < count; slot++)
+        if (is_listed(&threads[slot]))
+            pack_thread_details(writer, record, slot, comm_is_used);
+}
+
+void record_pack(struct dump_writer *writer, const struct record *record, struct origin origin)
+{
+    dump_write_header(writer);
+    dump_write_array(writer, SECTION_ORIGIN, 0, &origin, sizeof origin, 1);
+    dump_write_array(writer, SECTION_PROCESS, 0, &record->process, sizeof record->process, 1);
+    dump_write_array(writer, SECTION_CAUSE, 0, &record->cause, sizeof record->cause,
+                     record->cause.kind != CAUSE_NONE);
+    pack_table(writer, record, TABLE_STRINGS, SECTION_STRINGS, 1);
+    pack_table(writer, record, TABLE_MODULES, SECTION_MODULES, sizeof(struct module));
+    pack_table(writer, record, TABLE_MISUSES, SECTION_MISUSES, sizeof(struct misuse));
+
+    bool comm_is_used[COMM_SLOTS] = {false};
+    pack_threads(writer, record, comm_is_used);
+
+    dump_open_section(writer, SECTION_SCOPES, sizeof(struct scope), 0, 0);
+    for (uint32_t i = 1; i < record_used(record, TABLE_SCOPES); i++)
+        record_pack_scope(writer, record, i);
+
+    dump_open_section(writer, SECTION_REQUESTS, sizeof(struct request), 0, 0);
+    for (uint32_t i = 1; i < record_used(record, TABLE_REQUESTS); i++) {
+        const struct request *request = record_entry(record, TABLE_REQUESTS, i);
+        if (request->state >= REQUEST_PENDING) {
+            comm_is_used[request->comm % COMM_SLOTS] = true;
+            dump_add(writer, request);
+        }
+    }
+
+    dump_open_section(writer, SECTION_COMMS, sizeof(struct comm), 0, 0);
+    for (uint32_t i = 1; i < record_used(record, TABLE_COMMS); i++) {
+        const struct comm *comm = record_entry(record, TABLE_COMMS, i);
+        if (comm->serial && (!comm->freed || comm_is_used[i % COMM_SLOTS]))
+            dump_add(writer, comm);
+    }
+}
+
+int record_pack_file(struct dump_writer *writer, const char *path, struct origin origin)
+{
+    struct stat status;
+    int fd = file_open_own(path, O_RDONLY, &status);
+    if (fd < 0)
+        return errno;
+    size_t size = (size_t)status.st_size;
+    struct record *record = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    int error = record == MAP_FAILED ? errno : 0;
+    file_close(fd);
+    if (error)
+        return error;
+    if (record_is_sound(record, size)) {
+        record_pack(writer, record, origin);
+        error = dump_finish(writer);
+    } else {
+        error = EBADMSG;
+    }
+    munmap(record, size);
+    return error;
+}

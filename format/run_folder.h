@@ -1,0 +1,81 @@
+/* The run folder, through which the nodes of a job and the `hybrid` command talk.
+ *
+ *   hybrid.JOB/request                 the words below; each node reads it once a second
+ *   hybrid.JOB/running/NODE            a node that has ranks; moved to finished/ as the last ends
+ *   hybrid.JOB/EVENT/NODE/rank.R.dump
+ *   hybrid.JOB/EVENT/NODE/roster       written once the node has done its part
+ *   hybrid.JOB/trace/NODE/rank.R.trace
+ *
+ * Async-signal-safe.
+ */
+#ifndef FORMAT_RUN_FOLDER_H
+#define FORMAT_RUN_FOLDER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define RUN_PREFIX "hybrid."
+#define RUN_REQUEST "request"
+#define RUN_RUNNING "running"
+#define RUN_FINISHED "finished"
+#define RUN_TRACE "trace"
+#define RUN_ROSTER "roster"
+#define RUN_REPORTER "reporter"
+#define RUN_WARNED "warned."
+#define DUMP_SUFFIX ".dump"
+#define TRACE_SUFFIX ".trace"
+
+/* A roster has a line "finished R" or "dumped R" for each rank of its node. */
+#define ROSTER_FINISHED "finished"
+#define ROSTER_DUMPED "dumped"
+
+enum { RUN_PATH_SIZE = 2048, EVENT_NAME_SIZE = 32 };
+
+/* A run has one final event and one signal event at most, so that nodes which raise them at the
+ * same moment agree on the folder. */
+enum event_kind { EVENT_FINAL, EVENT_SIGNAL, EVENT_SNAPSHOT, EVENT_KINDS };
+
+struct event {
+    enum event_kind kind;
+    uint32_t number; /* from 1 */
+};
+
+/* Each word only grows, and has its own bytes, so writers need no lock. */
+enum request_word {
+    WORD_RAISED,                               /* + event kind: the latest event's number */
+    WORD_REPORTED = WORD_RAISED + EVENT_KINDS, /* + event kind: its verdict is out */
+    WORD_HANG = WORD_REPORTED + EVENT_KINDS,   /* the latest snapshot that a hang caused */
+    WORD_PROBE,                                /* "has anything moved?" */
+    WORD_VETO,                                 /* the latest probe to which the answer is yes */
+    WORD_ABORT,                                /* HYBRID_ABORT_ON applies: exit */
+    WORD_QUIT, /* a rank returned a status of its own after MPI_Finalize; the launcher may end us */
+    WORD_ENDED, /* no rank is left */
+    WORD_COUNT = 16,
+};
+
+/* Exit statuses by which `hybrid announce` tells the job what it found. */
+enum announcement { ANNOUNCED_OTHER = 0, ANNOUNCED_STALL = 10, ANNOUNCED_DEADLOCK = 11 };
+
+char *event_name(struct event event, char name[EVENT_NAME_SIZE]);
+bool event_parse(const char *name, struct event *event);
+
+/* These return 0 or an errno. */
+int request_read(const char *run, uint32_t words[WORD_COUNT]);
+int request_write(const char *run, enum request_word word, uint32_t value);
+/* Makes the run folder, and the folders above it, unless they exist. */
+int run_make(const char *run);
+/* Makes the folder of a node's files under `part` (an event's name, or RUN_TRACE), and gives it. */
+int run_make_node_folder(const char *run, const char *part, const char *node,
+                         char path[RUN_PATH_SIZE]);
+
+/* Takes the number after `latest`, unless another has just taken it. */
+bool run_claim_snapshot(const char *run, uint32_t latest);
+
+/* Whether the caller is the first to ask to print the verdict. When in doubt, it is. */
+bool run_claim_report(const char *run, struct event event);
+
+/* Whether each running node has written its roster for `event`. Counts the ranks on them. */
+bool run_event_is_complete(const char *run, struct event event, uint32_t *ranks);
+
+#endif

@@ -1,0 +1,26 @@
+# HYBRID_MISSING(what, Debian package, Red Hat package)
+# Notes a missing dependency. All of them are named together, at the end.
+AC_DEFUN([HYBRID_MISSING], [
+  hybrid_missing="$hybrid_missing
+  $1: install $2 (Debian, Ubuntu) or $3 (Red Hat, Fedora)"
+])
+
+# HYBRID_FIND_OMP_TOOLS
+# Sets OMPT_CPPFLAGS. The header lies among clang's own, which must not shadow the compiler's.
+AC_DEFUN([HYBRID_FIND_OMP_TOOLS], [
+  AC_ARG_WITH([omp-tools],
+    [AS_HELP_STRING([--with-omp-tools=DIR], [the folder that has omp-tools.h])])
+  AC_MSG_CHECKING([for omp-tools.h])
+  AS_IF([test -n "$with_omp_tools"],
+    [set -- "$with_omp_tools"],
+    [set -- /usr/include /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include \
+       "`clang -print-resource-dir 2>/dev/null`/include"])
+  hybrid_omp_tools=no
+  for hybrid_folder; do
+    AS_IF([test -f "$hybrid_folder/omp-tools.h"], [hybrid_omp_tools=$hybrid_folder; break])
+  done
+  AC_MSG_RESULT([$hybrid_omp_tools])
+  AS_IF([test "$hybrid_omp_tools" = no],
+    [HYBRID_MISSING([omp-tools.h (or give --with-omp-tools=DIR)], [libomp-dev], [libomp-devel])])
+  AC_SUBST([OMPT_CPPFLAGS], ["-idirafter $hybrid_omp_tools"])
+])

@@ -1,0 +1,130 @@
+#include "merge/diagnose/blame.h"
+#include "merge/util/words.h"
+
+static node_list those_waited_for(const struct waits *waits)
+{
+    node_list starts = {0};
+    list_each (waiter, waits->waiters)
+        if (waiter_is_waiting(*waiter) && (*waiter)->thread->state.wait != WAIT_JOIN)
+            list_add(starts, (*waiter)->node);
+    return graph_needed_by(&waits->graph, starts);
+}
+
+static bool is_running(const struct node *node)
+{
+    return node->waiter && !waiter_is_waiting(node->waiter);
+}
+
+struct rank_set ranks_waited_for(const struct job *job)
+{
+    struct rank_set ranks = {0};
+    const struct waits *waits = waits_build(job, true);
+    node_list starts = {0};
+    list_each (waiter, waits->waiters)
+        if ((*waiter)->call)
+            list_add(starts, (*waiter)->node);
+    node_list needed = graph_needed_by(&waits->graph, starts);
+    list_each (node, needed)
+        if (is_running(*node))
+            rank_set_add(&ranks, (*node)->waiter->thread->rank->process.rank);
+    return ranks;
+}
+
+struct rank_set ranks_that_wait(const struct verdict *verdict, const struct waits *waits)
+{
+    struct rank_set ranks = {0};
+    list_each (waiter, waits->waiters) {
+        int rank = (*waiter)->thread->rank->process.rank;
+        if (waiter_is_waiting(*waiter) && !rank_set_has(&verdict->ranks, rank))
+            rank_set_add(&ranks, rank);
+    }
+    return ranks;
+}
+
+static const char *blame_the_absent(struct verdict *verdict, const node_list *needed)
+{
+    static const char *const reasons[][2] = {
+        [ABSENCE_DEAD] = {"dead", "See whether `dmesg` or the scheduler's log says who killed it."},
+        [ABSENCE_STOPPED] = {"stopped, by a signal or a debugger", "Let it go on with kill -CONT, or detach the debugger."},
+        [ABSENCE_SILENT] = {"not answering", "Look at its node: it may be swapping, or blocked on a file system."},
+    };
+    const struct job *job = verdict->job;
+    enum absence first = ABSENCE_NONE;
+    list_each (rank, job->ranks) {
+        enum absence absence = (*rank)->origin.absence;
+        if (absence == ABSENCE_NONE || absence > ABSENCE_SILENT)
+            continue;
+        first = first ? first : absence;
+        const struct thread_dump *thread = rank_thread(*rank, (*rank)->process.mpi_thread);
+        verdict_blame(verdict, (*rank)->process.rank, thread, reasons[absence][0]);
+    }
+    if (first) {
+        verdict->advice = reasons[first][1];
+        return words("%s %s.", rank_set_count(&verdict->ranks) == 1 ? "It is" : "They are", reasons[first][0]);
+    }
+    bool anyone_runs = false;
+    bool anyone_missing = false;
+    list_each (node, *needed) {
+        anyone_runs |= is_running(*node);
+        anyone_missing |= (*node)->rank >= 0 && (*node)->moves;
+    }
+    if (anyone_runs || !anyone_missing || job->missing.ranges.count == 0)
+        return NULL;
+    verdict_blame(verdict, job->missing.ranges.items[0].first, NULL, "silent");
+    rank_set_add_all(&verdict->ranks, &job->missing);
+    verdict->advice = "Look at the nodes of those ranks.";
+    return "They are silent: there is no dump from there.";
+}
+
+/* With nobody running, what is left is a transfer or a collective that is under way. */
+static const char *blame_the_transfer(struct verdict *verdict, const struct waits *waits)
+{
+    list_each (each, waits->waiters) {
+        const struct waiter *waiter = *each;
+        if (waiter_is_waiting(waiter) && (waiter->node->moves || (waiter->meeting && waiter->meeting->node->moves)))
+            verdict_blame_for_activity(verdict, waiter->thread);
+    }
+    verdict->advice = "If the data is not that large, suspect the network or the file system.";
+    return verdict->culprits.count ? "Nothing that can be seen holds these calls up, so they may yet end." : NULL;
+}
+
+const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
+{
+    node_list needed = those_waited_for(waits);
+    const char *reason = blame_the_absent(verdict, &needed);
+    if (reason)
+        return reason;
+    list_each (node, needed)
+        if (is_running(*node))
+            verdict_blame_for_activity(verdict, (*node)->waiter->thread);
+    if (verdict->culprits.count == 0)
+        return blame_the_transfer(verdict, waits);
+    verdict->advice = "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look "
+                      "there for a loop without end, or for input or output that blocks.";
+    return rank_set_count(&verdict->ranks) == 1 ? "It is running, outside MPI." : "They are running, outside MPI.";
+}
+
+void blame_if_waited_for(struct verdict *verdict)
+{
+    struct waits *waits = waits_build(verdict->job, true);
+    node_list needed = those_waited_for(waits);
+    list_each (node, needed)
+        if (is_running(*node))
+            verdict_blame_for_activity(verdict, (*node)->waiter->thread);
+    if (verdict->culprits.count && ranks_that_wait(verdict, waits).ranges.count) {
+        verdict_detail(verdict, "Others were waiting for %s.", ranks_words(verdict->job, &verdict->ranks));
+        return;
+    }
+    /* A snapshot is not simultaneous, so a cycle counts only if it had been there for a while. */
+    bool settled = verdict->culprits.count == 0;
+    list_each (waiter, waits->waiters)
+        settled &= (*waiter)->doing == DOING_POLLING || thread_still_seconds((*waiter)->thread) > 1;
+    const char *reason = settled ? blame_the_stuck(verdict, waits) : NULL;
+    if (reason)
+        verdict_detail(verdict, "It looks as if it had hung: see %s. %s", ranks_words(verdict->job, &verdict->ranks), reason);
+    for (size_t i = 0; !reason && i < waits->waiters.count; i++) {
+        const struct thread_dump *thread = waits->waiters.items[i]->thread;
+        if (thread->state.id == thread->rank->process.mpi_thread)
+            verdict_blame_for_activity(verdict, thread);
+    }
+}

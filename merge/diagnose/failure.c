@@ -1,0 +1,238 @@
+/* A rank that reported its own end: a signal, MPI_Abort, an MPI error, or an exit. */
+#include <signal.h>
+#include <string.h>
+
+#include "format/calls.h"
+#include "format/signals.h"
+#include "format/text.h"
+#include "merge/diagnose/diagnose.h"
+#include "merge/link/activity.h"
+#include "merge/link/threads.h"
+#include "merge/symbolize/names.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/words.h"
+
+enum { NULL_PAGE_BYTES = 65536, MOST_TEXT_LINES = 6 };
+
+static const char *who_failed(const struct rank_dump *rank, const struct thread_dump *thread)
+{
+    const char *who = words("Rank %d (%s)", rank->process.rank, words_foreign(rank->process.host, HOST_SIZE));
+    const struct scope *team = thread ? thread_team(thread) : NULL;
+    if (team)
+        return words("%s, OpenMP thread %d of %u", who, thread_number(thread), team->team_size);
+    if (!thread)
+        return who;
+    return words("%s, %s", who, thread->state.role == ROLE_MAIN ? "main thread" : thread_label(thread));
+}
+
+static void quote(struct verdict *verdict, const char *text)
+{
+    text = words_foreign(text, SIZE_MAX);
+    for (int lines = 0; *text && lines < MOST_TEXT_LINES; lines++) {
+        size_t length = strcspn(text, "\n");
+        verdict_detail(verdict, "  %.*s", (int)length, text);
+        text += length + strspn(text + length, "\n");
+    }
+}
+
+static bool has_frame_called(const struct thread_dump *thread, const char *const *names)
+{
+    for (size_t i = 0; thread && i < thread->frames.count; i++) {
+        const struct place *place = symbolize_frame(thread->rank, &thread->frames.items[i]);
+        if (place->library == LIBRARY_PROGRAM)
+            break;
+        for (const char *const *name = names; place->function && *name; name++)
+            if (strcmp(place->function, *name) == 0)
+                return true;
+    }
+    return false;
+}
+
+static const char *crash_advice(const struct cause *cause, const struct thread_dump *thread)
+{
+    static const char *const allocators[] = {"malloc", "free", "realloc", "calloc", "posix_memalign",
+                                             "aligned_alloc", "memalign", NULL};
+    if (cause->flags & CAUSE_EXCEPTION)
+        return thread && thread_team(thread)
+                   ? "Catch it inside the region or task that throws it: an exception may not leave one."
+                   : "Catch it, or remove its cause.";
+    if (cause->code <= 0 && thread && cause->sender != thread->rank->process.pid)
+        return "The signal came from outside, so this is only where the rank happened to be.";
+    if (has_frame_called(thread, allocators))
+        return "The heap is corrupt: look for a double free or a write out of bounds, here or earlier. "
+               "A build with -fsanitize=address finds the place.";
+    if (cause->signal == SIGABRT)
+        return strstr(cause->text, "Assertion") ? "Find out why the asserted condition does not hold."
+                                                : "The program gave up; its own output may say why.";
+    if (thread && thread_doing(thread) == DOING_MPI)
+        return "It failed inside MPI: check the buffers, counts and handles that this call was given.";
+    if (cause->signal == SIGFPE)
+        return "Check the operands on that line.";
+    if (cause->signal == SIGILL)
+        return "Check that the binary was built for this node's processor. Compilers also put this "
+               "instruction where the code's behaviour is undefined.";
+    if (!signal_is_fault(cause))
+        return cause->signal == SIGSEGV || cause->signal == SIGBUS ? "Check the pointers on that line."
+                                                                   : "Look at that line.";
+    if (cause->access == ACCESS_EXECUTE)
+        return "It called through a null or wild function pointer, or a return address was overwritten.";
+    if (cause->address < NULL_PAGE_BYTES)
+        return "That is a null pointer, or an array that is not allocated.";
+    const struct scope *scope = thread ? thread_scope(thread) : NULL;
+    if (scope && scope->kind != SCOPE_PARALLEL)
+        return "Check the indices on that line, and that its data outlives the task: a task can run "
+               "after its creator has moved on.";
+    return "Check the indices and pointers on that line; -fsanitize=address or -fcheck=bounds can help.";
+}
+
+static void explain_signal(struct verdict *verdict, const struct rank_dump *rank,
+                           const struct thread_dump *thread, const char *who)
+{
+    const struct cause *cause = &rank->cause;
+    char what[256];
+    signal_describe(cause, rank->process.pid, what, sizeof what);
+    verdict->kind = VERDICT_CRASH;
+    verdict->summary = words("%s: %s.", who, what);
+    verdict->advice = crash_advice(cause, thread);
+    if (cause->flags & CAUSE_EXCEPTION)
+        verdict->summary = words("%s: uncaught exception %s%s", who, name_demangle_type(cause->subject),
+                                 cause->text[0] ? words(": %s", words_foreign(cause->text, SIZE_MAX)) : ".");
+    else if (cause->text[0])
+        verdict->summary = words("%s: %s: %s", who, what,
+                                 words_foreign(cause->text, strcspn(cause->text, "\n")));
+    if (!thread || diagnose_overflow(verdict, thread, who))
+        return;
+    const struct place *top = thread->frames.count ? symbolize_frame(rank, thread->frames.items) : NULL;
+    if (top && top->library != LIBRARY_PROGRAM && cause->code > 0)
+        verdict_detail(verdict, "It struck inside %s%s.", top->module,
+                       top->function ? words(", in %s", place_name(top)) : "");
+    if (cause->flags & CAUSE_HANDLER_STUCK)
+        verdict_detail(verdict, "A handler for this signal, the program's or a library's, never finished.");
+}
+
+/* Some MPIs end the process themselves, in a way that we cannot step into. */
+static bool mpi_called_exit(const struct thread_dump *thread)
+{
+    if (!thread || thread_doing(thread) != DOING_MPI)
+        return false;
+    list_each (frame, thread->frames) {
+        enum library library = library_at(thread->rank, frame->pc);
+        if (library == LIBRARY_MPI || library == LIBRARY_PROGRAM)
+            return library == LIBRARY_MPI;
+    }
+    return false;
+}
+
+static void explain_mpi_error(struct verdict *verdict, const char *who, const char *call, const char *text)
+{
+    verdict->kind = VERDICT_MPI_ERROR;
+    size_t length = strcspn(text, "\n");
+    const char *stack = strstr(text, ", error stack:");
+    size_t headline = stack && (size_t)(stack - text) < length ? (size_t)(stack - text) : length;
+    verdict->summary = words("%s: fatal error in %s%s%s", who, call, headline ? ": " : ".",
+                             words_foreign(text, headline));
+    quote(verdict, text + length + (text[length] != '\0'));
+    verdict->advice = strstr(text, "runcat")
+                          ? "The message is longer than the receive buffer: compare the counts and types on both sides."
+                          : "Check the arguments of that call.";
+}
+
+static void explain_exit(struct verdict *verdict, const struct cause *cause,
+                         const struct thread_dump *thread, const char *who)
+{
+    const char *how = cause->subject[0] ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
+                                        : "returned from main";
+    for (size_t i = 0; thread && i < thread->frames.count; i++) {
+        const char *function = symbolize_frame(thread->rank, &thread->frames.items[i])->function;
+        if (function && text_starts(function, "_gfortran_"))
+            how = strstr(function, "error_stop") ? "ran ERROR STOP"
+                  : strstr(function, "_stop_")   ? "ran STOP"
+                                                 : "hit a Fortran runtime error";
+    }
+    verdict->kind = VERDICT_EARLY_EXIT;
+    verdict->summary = words("%s: %s, with status %d, without MPI_Finalize.", who, how, cause->code);
+    verdict->advice = "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
+}
+
+static void explain(struct verdict *verdict, const struct rank_dump *rank)
+{
+    const struct cause *cause = &rank->cause;
+    const struct thread_dump *thread = rank_thread(rank, cause->thread);
+    const char *who = who_failed(rank, thread);
+    if (cause->kind == CAUSE_SIGNAL) {
+        explain_signal(verdict, rank, thread, who);
+    } else if (cause->kind == CAUSE_MPI_ABORT) {
+        verdict->kind = VERDICT_MPI_ABORT;
+        verdict->summary = words("%s: called MPI_Abort with code %d.", who, cause->code);
+        verdict->advice = "The program gave up; its own output may say why.";
+    } else if (cause->kind == CAUSE_MPI_ERROR) {
+        explain_mpi_error(verdict, who, words_foreign(cause->subject, SIZE_MAX), cause->text);
+    } else if (mpi_called_exit(thread)) {
+        explain_mpi_error(verdict, who, call_words(rank, &rank->referents, thread_call(thread), DETAIL_EXACT), "");
+    } else {
+        explain_exit(verdict, cause, thread, who);
+    }
+    if (cause->kind == CAUSE_SIGNAL && rank->process.mpi_state == MPI_ENDED)
+        verdict_detail(verdict, "That was after MPI_Finalize.");
+    else if (rank->process.mpi_state == MPI_UNUSED && rank->process.size > 1)
+        verdict_detail(verdict, "That was before MPI_Init.");
+}
+
+static const char *deed_of(const struct rank_dump *rank)
+{
+    char what[256];
+    switch (rank->cause.kind) {
+    case CAUSE_SIGNAL:
+        return words("%s", signal_describe(&rank->cause, rank->process.pid, what, sizeof what));
+    case CAUSE_MPI_ABORT:
+        return words("MPI_Abort with code %d", rank->cause.code);
+    case CAUSE_MPI_ERROR:
+        return words("fatal error in %s", words_foreign(rank->cause.subject, SIZE_MAX));
+    default:
+        return words("exit with status %d", rank->cause.code);
+    }
+}
+
+static void blame_failed_threads(struct verdict *verdict, const struct rank_dump *rank, bool is_first)
+{
+    const struct thread_dump *failing = rank_thread(rank, rank->cause.thread);
+    verdict_blame(verdict, rank->process.rank, failing, is_first ? NULL : deed_of(rank));
+    list_each (thread, rank->threads)
+        if (thread != failing && thread->state.failed && rank->cause.kind == CAUSE_SIGNAL)
+            verdict_blame(verdict, rank->process.rank, thread, signal_name(thread->state.failed));
+}
+
+/* The first rank is still alive while the others dump, so one that fails in the same way has done
+ * so by itself. One that fails in another way may be a victim of it. */
+static bool failed_alike(const struct cause *a, const struct cause *b)
+{
+    return a->kind == b->kind && a->signal == b->signal;
+}
+
+bool diagnose_failure(struct verdict *verdict)
+{
+    const struct rank_dump *first = first_to_fail(verdict->job);
+    if (!first)
+        return false;
+    verdict->cause = &first->cause;
+    explain(verdict, first);
+    blame_failed_threads(verdict, first, true);
+
+    struct rank_set alike = {0};
+    struct rank_set later = {0};
+    list_each (each, verdict->job->ranks) {
+        const struct rank_dump *rank = *each;
+        if (rank == first || !has_failed(rank) || rank->cause.kind == CAUSE_TERMINATED)
+            continue;
+        bool same = failed_alike(&rank->cause, &first->cause);
+        rank_set_add(same ? &alike : &later, rank->process.rank);
+        if (same)
+            blame_failed_threads(verdict, rank, false);
+    }
+    if (alike.ranges.count)
+        verdict_detail(verdict, "The same befell %s.", rank_set_phrase(&alike, "rank"));
+    if (later.ranges.count)
+        verdict_detail(verdict, "After it, %s failed in another way: %s.", rank_set_phrase(&later, "rank"),
+                       deed_of(job_rank(verdict->job, later.ranges.items[0].first)));
+    return true;
+}

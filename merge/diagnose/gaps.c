@@ -1,0 +1,113 @@
+/* Says what the report could not see, and why. */
+#include <string.h>
+
+#include "merge/diagnose/diagnose.h"
+#include "merge/util/words.h"
+
+static const struct {
+    enum gap gap;
+    const char *meaning;
+} gaps[] = {
+    {GAP_THREADS, "more threads at once than the record holds; some are left out"},
+    {GAP_SCOPES, "more live tasks than the record holds; some ancestry is missing"},
+    {GAP_REQUESTS, "more pending requests than the record holds; some are left out"},
+    {GAP_COMMS, "more communicators than the record holds; some calls show none"},
+    {GAP_MODULES, "more libraries than the record holds; some frames have no names"},
+    {GAP_LOCKS, "a thread held more locks than the record holds; some owners are unknown"},
+    {GAP_HISTORY, "no room in /dev/shm for a call history; some MPI calls are left out"},
+    {GAP_TRACE, "the trace could not be written to its end"},
+    {GAP_UNKNOWN_MPI, "an MPI whose binary interface is unknown; calls have no arguments"},
+    {GAP_NO_UNWINDER, "libunwind could not be loaded; backtraces have one frame"},
+    {GAP_NO_SHM, "no usable /dev/shm; a rank that got SIGKILL leaves nothing"},
+};
+
+static bool lacks_ancestry(const struct rank_dump *rank)
+{
+    if (rank->process.openmp)
+        return false;
+    list_each (thread, rank->threads) {
+        const struct module *module = rank_module(rank, thread->state.start_routine);
+        if (module && library_of(rank_string(rank, module->path)) == LIBRARY_OPENMP)
+            return true;
+    }
+    return false;
+}
+
+static void note_record_gaps(struct verdict *verdict)
+{
+    struct rank_set ranks[LENGTH_OF(gaps) + 1] = {0};
+    list_each (rank, verdict->job->ranks) {
+        for (size_t i = 0; i < LENGTH_OF(gaps); i++)
+            if ((*rank)->process.gaps & gaps[i].gap)
+                rank_set_add(&ranks[i], (*rank)->process.rank);
+        if (lacks_ancestry(*rank))
+            rank_set_add(&ranks[LENGTH_OF(gaps)], (*rank)->process.rank);
+    }
+    for (size_t i = 0; i <= LENGTH_OF(gaps); i++)
+        if (ranks[i].ranges.count)
+            list_add(verdict->notes,
+                     words("%s: %s.", capitalized(rank_set_phrase(&ranks[i], "rank")),
+                           i < LENGTH_OF(gaps) ? gaps[i].meaning
+                                               : "OpenMP ancestry is missing, since the runtime took another "
+                                                 "OMPT tool, or none (OMP_TOOL_LIBRARIES, OMP_TOOL)"));
+}
+
+/* Whether a node has fewer ranks with us than the launcher put there. */
+static bool some_lack_the_library(const struct job *job)
+{
+    struct map seen = {0};
+    list_each (rank, job->ranks) {
+        void **count = map_place(&seen, hash_text(0, (*rank)->process.host), 0);
+        *count = (char *)(*count ? *count : (void *)1) + 1;
+    }
+    list_each (rank, job->ranks) {
+        uint64_t present = (uintptr_t)map_get(&seen, hash_text(0, (*rank)->process.host), 0) - 1;
+        if ((int64_t)(present + rank_set_count(&job->finished)) < (*rank)->process.local_size)
+            return true;
+    }
+    return false;
+}
+
+static const char *why_missing(const struct job *job)
+{
+    if (!job->run)
+        return "their dumps were not given";
+    if (job->problems.count)
+        return "their dumps may be the damaged ones";
+    if (job->silent_nodes.count)
+        return words("%s%s did not answer. If the job was killed, run `hybrid collect` there, while you "
+                     "still have the allocation",
+                     job->silent_nodes.items[0],
+                     job->silent_nodes.count > 1 ? words(" and %zu more nodes", job->silent_nodes.count - 1) : "");
+    if (job->ranks.items[0]->process.mpi_state < MPI_RUNNING)
+        return "they had not reached MPI_Init, or run without the library";
+    if (some_lack_the_library(job))
+        return "they probably run without the library. With Open MPI, name LD_PRELOAD after -x, for each "
+               "program; or start each with `hybrid run`";
+    return "their nodes never wrote here. Either this folder is not shared with them (set HYBRID_DIR to "
+           "one that is), or they run without the library (with Open MPI, use -x LD_PRELOAD)";
+}
+
+static void note_absent_ranks(struct verdict *verdict)
+{
+    static const char *const absences[] = {
+        [ABSENCE_DEAD] = "dead", [ABSENCE_STOPPED] = "stopped", [ABSENCE_SILENT] = "not answering"};
+    const struct job *job = verdict->job;
+    for (enum absence absence = ABSENCE_DEAD; absence <= ABSENCE_SILENT; absence++) {
+        struct rank_set ranks = {0};
+        list_each (rank, job->ranks)
+            if ((*rank)->origin.absence == absence)
+                rank_set_add(&ranks, (*rank)->process.rank);
+        if (ranks.ranges.count)
+            list_add(verdict->notes, words("%s: %s, so there is a record but no backtrace.",
+                                           capitalized(rank_set_phrase(&ranks, "rank")), absences[absence]));
+    }
+    if (job->missing.ranges.count)
+        list_add(verdict->notes, words("Nothing from %s: %s.", rank_set_phrase(&job->missing, "rank"), why_missing(job)));
+}
+
+void diagnose_gaps(struct verdict *verdict)
+{
+    note_absent_ranks(verdict);
+    note_record_gaps(verdict);
+}

@@ -1,0 +1,29 @@
+/* Collectives on which the ranks disagree: the nth on one communicator is not the same call, or
+ * has another root or operation. */
+#ifndef MERGE_DIAGNOSE_MISMATCHES_H
+#define MERGE_DIAGNOSE_MISMATCHES_H
+
+#include "merge/diagnose/verdict.h"
+
+struct participant {
+    const struct thread_dump *thread;
+    const struct call *call;
+};
+
+struct mismatch {
+    uint64_t identity;
+    uint32_t number;
+    bool only_operation;
+    bool has_majority;
+    LIST(struct participant) minority; /* all, if there is no majority */
+    const char *summary;
+};
+
+typedef LIST(struct mismatch) mismatch_list;
+
+/* The earliest on each communicator, as far as the histories reach. */
+mismatch_list mismatches_find(const struct job *job);
+
+void mismatches_report(struct verdict *verdict);
+
+#endif

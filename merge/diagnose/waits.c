@@ -1,0 +1,97 @@
+#include "merge/diagnose/waits.h"
+
+#include "merge/util/words.h"
+
+struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread)
+{
+    return map_get(&waits->by_thread, (uintptr_t)thread, 0);
+}
+
+struct node *waits_rank_node(struct waits *waits, int rank)
+{
+    void **place = map_place(&waits->by_rank, (uint64_t)rank, 0);
+    if (!*place) {
+        struct node *node = *place = graph_add(&waits->graph, false);
+        node->rank = rank;
+        node->moves = !job_rank(waits->job, rank) && !rank_set_has(&waits->job->finished, rank);
+    }
+    return *place;
+}
+
+static bool may_call_mpi(const struct thread_dump *thread)
+{
+    const struct process *process = &thread->rank->process;
+    return process->mpi_state != MPI_ENDED &&
+           (process->level_requested >= LEVEL_SERIALIZED || process->mpi_state == MPI_UNUSED ||
+            thread->state.id == process->mpi_thread || thread->state.calls);
+}
+
+static bool is_joined(const struct thread_dump *thread)
+{
+    list_each (other, thread->rank->threads)
+        if (other->state.wait == WAIT_JOIN && other->state.wait_object == thread->state.id)
+            return true;
+    return false;
+}
+
+/* Such as a library's idle pool, or a logger. */
+static bool is_bystander(const struct thread_dump *thread)
+{
+    return thread_number(thread) < 0 && !thread->state.calls && !thread->locks.count && !is_joined(thread);
+}
+
+static void add_thread(struct waits *waits, const struct thread_dump *thread)
+{
+    enum doing doing = thread_doing(thread);
+    int rank = thread->rank->process.rank;
+    if (doing == DOING_IDLE || doing == DOING_EXITED || thread_is_helper(thread))
+        return;
+    if (doing == DOING_WORK && is_bystander(thread)) {
+        if (may_call_mpi(thread))
+            waits->doubt = words("rank %d has another thread (%s), which may yet call MPI", rank, thread_label(thread));
+        return;
+    }
+    struct waiter *waiter = NEW(struct waiter);
+    *waiter = (struct waiter){thread, doing, thread_call(thread), graph_add(&waits->graph, true)};
+    waiter->node->waiter = waiter;
+    waiter->node->moves = doing == DOING_WORK;
+    list_add(waits->waiters, waiter);
+    *map_place(&waits->by_thread, (uintptr_t)thread, 0) = waiter;
+    if (may_call_mpi(thread))
+        node_needs(waits_rank_node(waits, rank), waiter->node);
+    if (doing == DOING_POLLING)
+        waits->doubt = words("rank %d polls, and may give up", rank);
+}
+
+static void add_rank(struct waits *waits, const struct rank_dump *rank, bool as_recorded)
+{
+    const unsigned blinding = GAP_THREADS | GAP_SCOPES | GAP_HISTORY | GAP_UNKNOWN_MPI;
+    if (!rank->whole || (rank->process.gaps & blinding))
+        waits->doubt = words("the record of rank %d is not complete", rank->process.rank);
+    if (rank->origin.absence && !as_recorded) {
+        waits_rank_node(waits, rank->process.rank)->moves = true;
+        return;
+    }
+    list_each (thread, rank->threads)
+        add_thread(waits, thread);
+}
+
+struct waits *waits_build(const struct job *job, bool as_recorded)
+{
+    struct waits *waits = NEW(struct waits);
+    waits->job = job;
+    waits->messages = messages_index(job);
+    waits->mismatches = mismatches_find(job);
+    list_each (rank, job->ranks)
+        add_rank(waits, *rank, as_recorded);
+    list_each (each, waits->waiters) {
+        struct waiter *waiter = *each;
+        if (waiter->call)
+            waits_add_mpi_edges(waits, waiter);
+        else if (waiter->doing == DOING_WAIT)
+            waits_add_openmp_edges(waits, waiter);
+        waiter->node->moves |= waiter->node->needs.count == 0;
+    }
+    graph_solve(&waits->graph);
+    return waits;
+}

@@ -1,0 +1,65 @@
+/* One wait-for graph over the threads of all ranks.
+ *
+ * A wait in MPI needs a rank, since any thread there that may call MPI can end it. Whatever we
+ * cannot judge counts as moving, which can turn a deadlock into a stall but never the reverse. */
+#ifndef MERGE_DIAGNOSE_WAITS_H
+#define MERGE_DIAGNOSE_WAITS_H
+
+#include "merge/diagnose/graph.h"
+#include "merge/diagnose/messages.h"
+#include "merge/diagnose/mismatches.h"
+#include "merge/link/threads.h"
+
+/* A collective, or MPI_Init or MPI_Finalize, that somebody waits in. */
+struct meeting {
+    struct node *node;
+    uint64_t identity;
+    uint32_t size;
+    uint32_t entered;
+    struct rank_set absent;
+    size_t waiting; /* threads */
+};
+
+struct waiter {
+    const struct thread_dump *thread;
+    enum doing doing;
+    const struct call *call; /* in MPI, or polling */
+    struct node *node;
+    message_list blockers;   /* the messages that hold it up */
+    struct meeting *meeting; /* or the collective */
+    const struct thread_dump *lock_owner;
+    const struct held_lock *lock;
+};
+
+struct waits {
+    const struct job *job;
+    struct graph graph;
+    LIST(struct waiter *) waiters; /* every thread that takes part, waiting or not */
+    struct messages messages;
+    mismatch_list mismatches;
+    const char *doubt; /* why this cannot be called a deadlock even if nothing moves in the graph */
+    struct map by_thread;
+    struct map by_rank;
+    struct map members;
+    struct map meetings;
+};
+
+/* With `as_recorded`, a dead or stopped rank does what its record says; otherwise it may do
+ * anything. The graph comes solved. */
+struct waits *waits_build(const struct job *job, bool as_recorded);
+
+static inline bool waiter_is_waiting(const struct waiter *waiter)
+{
+    return waiter->doing != DOING_WORK;
+}
+
+/* For the two files that add edges. */
+struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread); /* or NULL */
+struct node *waits_rank_node(struct waits *waits, int rank);
+void waits_add_mpi_edges(struct waits *waits, struct waiter *waiter);
+void waits_add_openmp_edges(struct waits *waits, struct waiter *waiter);
+
+/* Whether the thread is in that region, or has opened a nested one from it. */
+bool thread_belongs_to(const struct thread_dump *thread, const struct scope *team);
+
+#endif

@@ -1,0 +1,123 @@
+#include "merge/link/threads.h"
+
+#include "format/calls.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/words.h"
+
+/* A poller that sleeps between its polls is still one. */
+#define POLLING_PAUSE_SECONDS 2.0
+
+bool thread_is_helper(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    if (state->role != ROLE_OTHER || state->calls)
+        return state->role == ROLE_MPI_HELPER;
+    if (state->start_routine)
+        return library_at(thread->rank, state->start_routine) == LIBRARY_MPI;
+    /* It started before we did, as UCX's does: judge by the bottom of its stack. */
+    for (size_t i = thread->frames.count; i-- > 0;) {
+        enum library library = library_at(thread->rank, thread->frames.items[i].pc);
+        if (library != LIBRARY_SYSTEM)
+            return library == LIBRARY_MPI;
+    }
+    return false;
+}
+
+const struct scope *thread_team(const struct thread_dump *thread)
+{
+    const struct scope *team = rank_scope(thread->rank, thread->state.team);
+    bool open = team && team->state == SCOPE_RUNNING && team->id == thread->state.team_id;
+    return open && thread->state.life == THREAD_ALIVE ? team : NULL;
+}
+
+const struct scope *thread_scope(const struct thread_dump *thread)
+{
+    return thread->state.team && !thread_team(thread) ? NULL : rank_scope(thread->rank, thread->state.scope);
+}
+
+int thread_number(const struct thread_dump *thread)
+{
+    if (thread_team(thread) || thread->state.role == ROLE_OPENMP)
+        return thread->state.thread_num < 0 ? 0 : thread->state.thread_num;
+    return thread->state.role == ROLE_MAIN ? 0 : -1;
+}
+
+const char *thread_label(const struct thread_dump *thread)
+{
+    int number = thread_number(thread);
+    if (number >= 0)
+        return words("thread %d", number);
+    return words("%s %u", thread_is_helper(thread) ? "MPI's helper thread" : "pthread", thread->state.id);
+}
+
+/* The record can be out of date: a longjmp leaves a call without telling us, and libomp reports a
+ * failed omp_test_lock as a wait that never ends. An exact backtrace settles it. */
+static bool stack_denies(const struct thread_dump *thread, enum library expected)
+{
+    if (thread->state.capture != CAPTURE_EXACT || thread->frames.count == 0)
+        return false;
+    list_each (frame, thread->frames) {
+        enum library library = library_at(thread->rank, frame->pc);
+        if (library == expected || (library == LIBRARY_HYBRID && frame != list_last(thread->frames)))
+            return false;
+        if (library == LIBRARY_PROGRAM && expected == LIBRARY_OPENMP)
+            return true;
+    }
+    /* A trace that broke off proves nothing. */
+    return expected == LIBRARY_MPI && thread->frames.count > 2 &&
+           library_at(thread->rank, thread->frames.items[thread->frames.count - 2].pc) == LIBRARY_SYSTEM;
+}
+
+static const struct call *current_call(const struct thread_dump *thread)
+{
+    uint64_t index = thread->state.current - 1 - thread->first_call;
+    return thread->state.current && index < thread->calls.count && !stack_denies(thread, LIBRARY_MPI)
+               ? &thread->calls.items[index]
+               : NULL;
+}
+
+static bool is_between_polls(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    if (thread->calls.count == 0 || !(list_last(thread->calls)->flags & CALL_FRUITLESS) ||
+        list_last(thread->calls)->repeats < 2)
+        return false;
+    double pause = POLLING_PAUSE_SECONDS + (double)thread->rank->process.quiet_ms / 1000 / 4;
+    return state->polls != state->seen_polls || rank_seconds_since(thread->rank, state->polled_at) < pause;
+}
+
+static bool is_waiting(const struct thread_dump *thread)
+{
+    enum wait_kind wait = thread->state.wait;
+    return wait != WAIT_NONE && wait <= WAIT_JOIN && (wait != WAIT_REGION_END || thread_team(thread)) &&
+           (wait == WAIT_JOIN || !stack_denies(thread, LIBRARY_OPENMP));
+}
+
+enum doing thread_doing(const struct thread_dump *thread)
+{
+    if (thread->state.life != THREAD_ALIVE)
+        return DOING_EXITED;
+    const struct call *call = current_call(thread);
+    if (call)
+        return class_polls(call_class(call->id)) ? DOING_POLLING : DOING_MPI;
+    if (thread->state.role == ROLE_OPENMP && !thread_team(thread) && !thread->state.failed &&
+        (thread->state.wait == WAIT_REGION_END || !(thread->rank->process.gaps & GAP_SCOPES)))
+        return DOING_IDLE;
+    if (is_waiting(thread))
+        return DOING_WAIT;
+    return is_between_polls(thread) ? DOING_POLLING : DOING_WORK;
+}
+
+const struct call *thread_call(const struct thread_dump *thread)
+{
+    const struct call *call = thread->state.life == THREAD_ALIVE ? current_call(thread) : NULL;
+    return call || thread_doing(thread) != DOING_POLLING ? call : list_last(thread->calls);
+}
+
+double thread_still_seconds(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    if (state->progress + state->waits + state->calls != state->seen_activity)
+        return 0;
+    return rank_seconds_since(thread->rank, state->still_since);
+}

@@ -1,0 +1,35 @@
+/* What a dumped thread is, and what it is doing. */
+#ifndef MERGE_LINK_THREADS_H
+#define MERGE_LINK_THREADS_H
+
+#include "merge/read/rank_dump.h"
+
+enum doing {
+    DOING_WORK,
+    DOING_MPI,
+    DOING_POLLING,
+    DOING_WAIT, /* state.wait says for what */
+    DOING_IDLE,
+    DOING_EXITED,
+};
+
+/* One that the MPI library started for itself. */
+bool thread_is_helper(const struct thread_dump *thread);
+
+/* The open region that it belongs to, and the task or region that it runs; NULL outside all. */
+const struct scope *thread_team(const struct thread_dump *thread);
+const struct scope *thread_scope(const struct thread_dump *thread);
+
+/* Its number in the innermost team, 0 outside a region; -1 if it is not OpenMP's. */
+int thread_number(const struct thread_dump *thread);
+/* "thread 2", or "pthread 7" by its id. */
+const char *thread_label(const struct thread_dump *thread);
+
+enum doing thread_doing(const struct thread_dump *thread);
+/* The call that it is in, or is polling with; NULL otherwise. */
+const struct call *thread_call(const struct thread_dump *thread);
+
+/* For how long it has begun and finished nothing, as far as the monitor saw. */
+double thread_still_seconds(const struct thread_dump *thread);
+
+#endif

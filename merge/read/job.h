@@ -1,0 +1,29 @@
+/* All ranks of a job at one event. */
+#ifndef MERGE_READ_JOB_H
+#define MERGE_READ_JOB_H
+
+#include "merge/read/rank_dump.h"
+#include "merge/read/runs.h"
+#include "merge/util/rank_set.h"
+
+struct job {
+    const struct run *run; /* both NULL for loose dump files */
+    const struct run_event *event;
+    int size;
+    LIST(const struct rank_dump *) ranks; /* in order; empty if nothing could be read */
+    struct rank_set dumped;
+    struct rank_set record_only;
+    struct rank_set finished;
+    struct rank_set missing;
+    string_list silent_nodes; /* they joined the run, and have no dump for this event */
+    string_list problems;     /* each names a file and what is wrong with it */
+};
+
+struct job *job_load_event(const struct run *run, const struct run_event *event);
+struct job *job_load_files(string_list paths);
+/* Orders the ranks and fills the sets, for a job that was put together by hand. */
+void job_settle(struct job *job);
+
+const struct rank_dump *job_rank(const struct job *job, int rank);
+
+#endif

@@ -1,0 +1,217 @@
+#include "merge/read/rank_dump.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "merge/read/sections.h"
+
+#define END_TEXT(field) ((field)[sizeof(field) - 1] = '\0')
+
+/* An entry far smaller than ours is not ours, and would blow a small file up in memory. */
+#define APPEND(list, section) \
+    do { \
+        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items) \
+            break; \
+        list_reserve(list, (section)->count); \
+        for (size_t i_ = 0; i_ < (section)->count; i_++) \
+            section_entry(section, i_, &(list).items[(list).count++], sizeof *(list).items); \
+    } while (0)
+
+struct reading {
+    struct rank_dump *rank;
+    bool has_process;
+    bool has_end;
+};
+
+void referents_add(struct referents *referents, const struct section *section)
+{
+    if (section->header.type == SECTION_SCOPES)
+        APPEND(referents->scopes, section);
+    else if (section->header.type == SECTION_COMMS)
+        APPEND(referents->comms, section);
+}
+
+static int by_index(const void *a, const void *b)
+{
+    return COMPARE(((const struct scope *)a)->index, ((const struct scope *)b)->index);
+}
+
+static int by_serial(const void *a, const void *b)
+{
+    return COMPARE(((const struct comm *)a)->serial, ((const struct comm *)b)->serial);
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE(((const struct thread_state *)a)->id, ((const struct thread_state *)b)->id);
+}
+
+void referents_sort(struct referents *referents)
+{
+    list_sort(referents->scopes, by_index);
+    list_sort(referents->comms, by_serial);
+    list_each (comm, referents->comms)
+        END_TEXT(comm->name);
+}
+
+#define FIND(list, key, compare) \
+    ((list).count ? bsearch(key, (list).items, (list).count, sizeof *(list).items, compare) : NULL)
+
+const struct scope *referents_scope(const struct referents *referents, uint32_t index)
+{
+    return index ? FIND(referents->scopes, &(struct scope){.index = index}, by_index) : NULL;
+}
+
+const struct comm *referents_comm(const struct referents *referents, uint32_t serial)
+{
+    return serial ? FIND(referents->comms, &(struct comm){.serial = serial}, by_serial) : NULL;
+}
+
+const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id)
+{
+    return FIND(rank->threads, &(struct thread_state){.id = id}, by_id);
+}
+
+static void add_threads(struct rank_dump *rank, const struct section *section)
+{
+    if (section->header.entry_size * 2U < sizeof(struct thread_state))
+        return;
+    for (size_t i = 0; i < section->count; i++) {
+        list_add(rank->threads, {.rank = rank});
+        struct thread_state *state = &list_last(rank->threads)->state;
+        section_entry(section, i, state, sizeof *state);
+        END_TEXT(state->name);
+    }
+    list_sort(rank->threads, by_id);
+}
+
+static void add_to_thread(struct thread_dump *thread, const struct section *section)
+{
+    switch (section->header.type) {
+    case SECTION_LOCKS:
+        APPEND(thread->locks, section);
+        break;
+    case SECTION_CALLS:
+        if (section->header.first != thread->first_call + thread->calls.count) {
+            thread->first_call = section->header.first; /* what came before a hole is dropped */
+            thread->calls.count = 0;
+        }
+        APPEND(thread->calls, section);
+        break;
+    case SECTION_TRAFFIC:
+        APPEND(thread->traffic, section);
+        break;
+    case SECTION_FRAMES:
+        APPEND(thread->frames, section);
+        break;
+    case SECTION_THROW_FRAMES:
+        APPEND(thread->throw_frames, section);
+        break;
+    default: /* from a later version */
+        break;
+    }
+}
+
+static void add_section(const struct section *section, void *context)
+{
+    struct reading *reading = context;
+    struct rank_dump *rank = reading->rank;
+    struct thread_dump *owner = (struct thread_dump *)rank_thread(rank, section->header.owner);
+    if (section->count == 0)
+        return;
+    switch (section->header.type) {
+    case SECTION_ORIGIN:
+        section_entry(section, 0, &rank->origin, sizeof rank->origin);
+        break;
+    case SECTION_PROCESS:
+        section_entry(section, 0, &rank->process, sizeof rank->process);
+        reading->has_process = true;
+        break;
+    case SECTION_CAUSE:
+        section_entry(section, 0, &rank->cause, sizeof rank->cause);
+        break;
+    case SECTION_STRINGS:
+        if (section->header.first == rank->strings.count)
+            APPEND(rank->strings, section);
+        break;
+    case SECTION_MODULES:
+        APPEND(rank->modules, section);
+        break;
+    case SECTION_THREADS:
+        add_threads(rank, section);
+        break;
+    case SECTION_REQUESTS:
+        APPEND(rank->requests, section);
+        break;
+    case SECTION_MISUSES:
+        APPEND(rank->misuses, section);
+        break;
+    case SECTION_SCOPES:
+    case SECTION_COMMS:
+        referents_add(&rank->referents, section);
+        break;
+    case SECTION_END:
+        reading->has_end = true;
+        break;
+    default:
+        if (owner)
+            add_to_thread(owner, section);
+    }
+}
+
+struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem)
+{
+    struct rank_dump *rank = NEW(struct rank_dump);
+    struct reading reading = {.rank = rank};
+    rank->path = path;
+    *problem = sections_each(file, add_section, &reading);
+    if (!*problem && !reading.has_end)
+        *problem = "the file is cut short";
+    struct process *process = &rank->process;
+    if (!reading.has_process || process->rank < 0 || process->rank >= MOST_RANKS ||
+        process->size > MOST_RANKS) {
+        *problem = *problem ? *problem : "it does not say which rank it is";
+        return NULL;
+    }
+    rank->whole = !*problem;
+    END_TEXT(process->job);
+    END_TEXT(process->host);
+    END_TEXT(process->phase);
+    END_TEXT(rank->cause.subject);
+    END_TEXT(rank->cause.text);
+    list_add(rank->strings, '\0');
+    referents_sort(&rank->referents);
+    return rank;
+}
+
+/* Where a library has taken the place of one that was unloaded, the address is the newer one's. */
+const struct module *rank_module(const struct rank_dump *rank, uint64_t address)
+{
+    const struct module *found = NULL;
+    list_each (module, rank->modules)
+        if (address >= module->start && address < module->end && (!found || found->unloaded))
+            found = module;
+    return found;
+}
+
+const char *rank_string(const struct rank_dump *rank, uint32_t offset)
+{
+    return offset < rank->strings.count ? rank->strings.items + offset : "";
+}
+
+double rank_seconds(const struct rank_dump *rank, double ticks)
+{
+    const struct instant *start = &rank->process.start;
+    const struct instant *now = &rank->process.now;
+    if (now->ticks <= start->ticks || now->monotonic_ns <= start->monotonic_ns ||
+        !(ticks > -1e19 && ticks < 1e19))
+        return 0;
+    return ticks * (double)(now->monotonic_ns - start->monotonic_ns) /
+           (double)(now->ticks - start->ticks) / 1e9;
+}
+
+double rank_seconds_since(const struct rank_dump *rank, uint64_t ticks)
+{
+    uint64_t now = rank->process.now.ticks;
+    return now > ticks ? rank_seconds(rank, (double)(now - ticks)) : 0;
+}

@@ -1,0 +1,74 @@
+/* One rank's dump in memory. Its text fields end in a NUL; every index and id in it is untrusted,
+ * so go through the look-ups below, which give NULL for what is not there. */
+#ifndef MERGE_READ_RANK_DUMP_H
+#define MERGE_READ_RANK_DUMP_H
+
+#include <stdio.h>
+
+#include "format/dump.h"
+#include "merge/util/memory.h"
+
+enum { MOST_RANKS = 1 << 26, LONGEST_ANCESTRY = 2048 };
+
+typedef LIST(struct frame) frame_list;
+
+struct thread_dump {
+    struct thread_state state;
+    const struct rank_dump *rank;
+    LIST(struct held_lock) locks;
+    LIST(struct call) calls; /* oldest first */
+    uint64_t first_call;     /* the number of calls.items[0] */
+    LIST(struct traffic) traffic;
+    frame_list frames;
+    frame_list throw_frames;
+};
+
+/* What history entries refer to. A trace has its own for each batch. */
+struct referents {
+    LIST(struct scope) scopes; /* by index */
+    LIST(struct comm) comms;
+};
+
+struct rank_dump {
+    const char *path;
+    bool whole;
+    struct origin origin;
+    struct process process;
+    struct cause cause;
+    LIST(char) strings;
+    LIST(struct module) modules;
+    LIST(struct thread_dump) threads; /* by id */
+    LIST(struct request) requests;
+    LIST(struct misuse) misuses;
+    struct referents referents;
+};
+
+/* What is intact, or NULL if that does not even tell the rank. *problem says what was wrong. */
+struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem);
+
+struct section;
+/* Takes a section of scopes or communicators. Sort before looking anything up. */
+void referents_add(struct referents *referents, const struct section *section);
+void referents_sort(struct referents *referents);
+const struct scope *referents_scope(const struct referents *referents, uint32_t index);
+const struct comm *referents_comm(const struct referents *referents, uint32_t serial);
+
+static inline const struct scope *rank_scope(const struct rank_dump *rank, uint32_t index)
+{
+    return referents_scope(&rank->referents, index);
+}
+
+static inline const struct comm *rank_comm(const struct rank_dump *rank, uint32_t serial)
+{
+    return referents_comm(&rank->referents, serial);
+}
+
+const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id);
+const struct module *rank_module(const struct rank_dump *rank, uint64_t address);
+const char *rank_string(const struct rank_dump *rank, uint32_t offset); /* "" if not there */
+
+double rank_seconds(const struct rank_dump *rank, double ticks);
+/* From then until the dump. */
+double rank_seconds_since(const struct rank_dump *rank, uint64_t ticks);
+
+#endif

@@ -1,0 +1,160 @@
+#include "merge/read/runs.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/salvage.h"
+#include "format/text.h"
+#include "merge/util/words.h"
+
+string_list files_matching(const char *folder, const char *pattern)
+{
+    char *escaped = allocate(2 * strlen(folder) + 1);
+    for (char *end = escaped; *folder; folder++) {
+        if (strchr("*?[]\\", *folder))
+            *end++ = '\\';
+        *end++ = *folder;
+    }
+    string_list paths = {0};
+    glob_t found;
+    if (glob(words("%s/%s", escaped, pattern), 0, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            list_add(paths, words("%s", found.gl_pathv[i] + (text_starts(found.gl_pathv[i], "./") ? 2 : 0)));
+    globfree(&found);
+    return paths;
+}
+
+static int by_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? COMPARE(a.tv_sec, b.tv_sec) : COMPARE(a.tv_nsec, b.tv_nsec);
+}
+
+static int in_event_order(const void *left, const void *right)
+{
+    const struct event *a = &((const struct run_event *)left)->event;
+    const struct event *b = &((const struct run_event *)right)->event;
+    return a->kind != b->kind ? COMPARE(b->kind, a->kind) : COMPARE(a->number, b->number);
+}
+
+struct run run_open(const char *path)
+{
+    struct run run = {.path = path};
+    string_list entries = files_matching(path, "*");
+    list_each (entry, entries) {
+        struct run_event found = {.name = text_basename(*entry), .path = *entry};
+        struct stat status;
+        if (!event_parse(found.name, &found.event) || stat(*entry, &status) != 0 ||
+            !S_ISDIR(status.st_mode) || files_matching(*entry, "*").count == 0)
+            continue;
+        found.time = status.st_mtim;
+        list_add(run.events, found);
+    }
+    list_sort(run.events, in_event_order);
+    unsigned number = 0;
+    list_each (event, run.events)
+        event->number = number = event->event.kind == EVENT_SNAPSHOT ? event->event.number : number + 1;
+    return run;
+}
+
+bool run_is_folder(const char *path)
+{
+    uint32_t request[WORD_COUNT];
+    if (text_starts(text_basename(path), RUN_PREFIX) && request_read(path, request) == 0)
+        return true;
+    struct run run = run_open(path);
+    list_each (event, run.events)
+        if (files_matching(event->path, "*/rank.*" DUMP_SUFFIX).count)
+            return true;
+    return false;
+}
+
+static struct timespec last_change(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    return status.st_mtim;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return by_time(last_change(*(const char *const *)b), last_change(*(const char *const *)a));
+}
+
+string_list runs_under(const char *folder)
+{
+    string_list runs = {0};
+    string_list candidates = files_matching(folder, RUN_PREFIX "*");
+    list_each (path, candidates) {
+        struct stat status;
+        if (stat(*path, &status) == 0 && S_ISDIR(status.st_mode))
+            list_add(runs, *path);
+    }
+    list_sort(runs, newest_first);
+    return runs;
+}
+
+const struct run_event *run_default_event(const struct run *run)
+{
+    const struct run_event *best = NULL;
+    list_each (event, run->events)
+        if (!best || event->event.kind != EVENT_SIGNAL || by_time(event->time, best->time) >= 0)
+            best = event;
+    return best;
+}
+
+const struct run_event *run_find_event(const struct run *run, const char *wanted)
+{
+    list_each (event, run->events)
+        if (strcmp(wanted, event->name) == 0 || strcmp(wanted, words("%u", event->number)) == 0)
+            return event;
+    return NULL;
+}
+
+const struct run_event *run_previous_snapshot(const struct run *run, const struct run_event *event)
+{
+    return event->event.kind == EVENT_SNAPSHOT && event > run->events.items ? event - 1 : NULL;
+}
+
+struct rescuing {
+    const char *folder;
+    struct rescue rescue;
+};
+
+static bool is_same_folder(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool lies_in(const char *run, const char *folder)
+{
+    return is_same_folder(run, folder) ||
+           is_same_folder(words("%.*s.", (int)(text_basename(run) - run), run), folder);
+}
+
+static enum salvage_choice choose(struct node_page *page, bool alive, void *context)
+{
+    struct rescuing *rescuing = context;
+    if (rescuing->folder && !lies_in(page->run, rescuing->folder) &&
+        !lies_in(node_page_run(page), rescuing->folder))
+        return SALVAGE_LEAVE;
+    if (alive)
+        list_add(rescuing->rescue.running, words("%s", node_page_run(page)));
+    return SALVAGE_SAVE;
+}
+
+struct rescue runs_rescue(const char *folder)
+{
+    struct rescuing rescuing = {.folder = folder};
+    struct salvage salvage = {.choose = choose, .context = &rescuing};
+    salvage_node(&salvage);
+    rescuing.rescue.saved = salvage.saved;
+    rescuing.rescue.error = salvage.error;
+    return rescuing.rescue;
+}

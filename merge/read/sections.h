@@ -1,0 +1,25 @@
+/* Walks the sections of a dump or trace file. Every byte is untrusted. */
+#ifndef MERGE_READ_SECTIONS_H
+#define MERGE_READ_SECTIONS_H
+
+#include <stdio.h>
+
+#include "format/dump.h"
+
+struct section {
+    struct section_header header;
+    size_t count;
+    const char *entries; /* valid during the visit */
+};
+
+/* Visits each intact section. Returns NULL, or what was wrong with the file. */
+const char *sections_each(FILE *file, void (*visit)(const struct section *section, void *context),
+                          void *context);
+
+/* Opens a plain file. Otherwise NULL, and *problem says why. */
+FILE *sections_open(const char *path, const char **problem);
+
+/* Copies an entry. Fields that its writer did not know yet are zero; later ones are dropped. */
+void section_entry(const struct section *section, size_t index, void *into, size_t size);
+
+#endif

@@ -1,0 +1,124 @@
+#include "merge/render/calls.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/calls.h"
+#include "merge/link/activity.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/words.h"
+
+struct lister {
+    struct call_listing *listing;
+    bool (*visit)(const struct listed_call *call, void *context);
+    void *context;
+};
+
+double calls_time(const struct job *job, const struct rank_dump *rank, uint64_t ticks)
+{
+    static const struct job *known_job;
+    static uint64_t job_start_ns;
+    for (size_t i = 0; known_job != job && i < job->ranks.count; i++)
+        if (i == 0 || job->ranks.items[i]->process.start.wall_ns < job_start_ns)
+            job_start_ns = job->ranks.items[i]->process.start.wall_ns;
+    known_job = job;
+    const struct instant *start = &rank->process.start;
+    if (ticks < start->ticks)
+        return -1;
+    return (double)(start->wall_ns - job_start_ns) / 1e9 + rank_seconds(rank, (double)(ticks - start->ticks));
+}
+
+static bool is_wanted(const struct call_listing *listing, const struct past_call *past)
+{
+    const char *name = call_name(past->call->id, false);
+    bool named = listing->names.count == 0;
+    list_each (pattern, listing->names)
+        named |= fnmatch(*pattern, name, FNM_CASEFOLD) == 0;
+    return named && (!listing->thread_ids || rank_set_has(listing->thread_ids, (int)past->thread_id));
+}
+
+/* Symbols are cached for good, so they must be looked up before the mark. */
+static void look_up_symbols(const struct past_call *past)
+{
+    const struct comm *comm = referents_comm(past->referents, past->call->comm);
+    symbolize_call_site(past->rank, past->call->site);
+    if (comm)
+        symbolize_call_site(past->rank, comm->site);
+    const struct scope *scope = referents_scope(past->referents, past->call->scope);
+    for (int depth = 0; scope && depth < LONGEST_ANCESTRY; depth++) {
+        symbolize_construct(past->rank, scope);
+        scope = referents_scope(past->referents, scope->parent);
+    }
+}
+
+static void list_one(const struct past_call *past, void *context)
+{
+    const struct lister *lister = context;
+    const struct call *call = past->call;
+    if (!is_wanted(lister->listing, past))
+        return;
+    look_up_symbols(past);
+    void *mark = memory_mark();
+    bool returned = call->flags & CALL_RETURNED;
+    struct listed_call listed = {
+        .past = *past,
+        .name = call_name(call->id, call->flags & CALL_LARGE_COUNT),
+        .site = symbolize_call_site(past->rank, call->site),
+        .ancestry = ancestry_of(past->rank, past->referents, call->scope, call->thread_num),
+        .time = calls_time(lister->listing->job, past->rank, call->start),
+        .count = call->flags & CALL_FRUITLESS ? call->repeats : 1,
+        .returned = returned,
+    };
+    if (listed.time >= 0)
+        listed.duration = returned ? rank_seconds(past->rank, call->duration) : rank_seconds_since(past->rank, call->start);
+    if (!lister->visit(&listed, lister->context))
+        memory_release_to(mark);
+}
+
+void calls_each(struct call_listing *listing, bool (*visit)(const struct listed_call *call, void *context),
+                void *context)
+{
+    struct lister lister = {listing, visit, context};
+    list_each (each, listing->job->ranks) {
+        const struct rank_dump *rank = *each;
+        if (listing->ranks && !rank_set_has(listing->ranks, rank->process.rank))
+            continue;
+        if (listing->pending) {
+            list_each (request, rank->requests) {
+                struct call posted = request_as_call(request);
+                list_one(&(struct past_call){rank, request->poster, 0, &posted, &rank->referents}, &lister);
+            }
+            continue;
+        }
+        struct history_gaps gaps = history_each(listing->job, rank, list_one, &lister);
+        listing->dropped += gaps.dropped;
+        if (gaps.problem)
+            list_add(listing->problems, gaps.problem);
+    }
+}
+
+const char *ancestry_words(const struct ancestry *ancestry, bool with_ids)
+{
+    const char *text = "";
+    list_each (link, ancestry->links)
+        text = words_join(text, " < ",
+                          words("%s%s at %s", link->scope.kind == SCOPE_PARALLEL ? "parallel" : "task",
+                                with_ids ? words(" %" PRIu64, link->scope.id) : "", place_where(link->site)));
+    return text;
+}
+
+const char *csv_text(const char *text)
+{
+    if (!text || !*text)
+        return "";
+    bool is_formula = strchr("=+-@\t\r", text[0]) != NULL;
+    if (!is_formula && !strpbrk(text, ",\"\r\n"))
+        return text;
+    char *field = allocate(2 * strlen(text) + 4);
+    char *end = stpcpy(field, is_formula ? "\"'" : "\"");
+    for (; *text; text++)
+        end = *text == '"' ? stpcpy(end, "\"\"") : mempcpy(end, text, 1);
+    *end = '"';
+    return field;
+}

@@ -1,0 +1,32 @@
+/* The formats of `hybrid merge`, a file each. */
+#ifndef MERGE_RENDER_REPORT_H
+#define MERGE_RENDER_REPORT_H
+
+#include <stdio.h>
+
+#include "merge/diagnose/verdict.h"
+
+struct report {
+    const struct verdict *verdict;
+    const struct rank_set *ranks; /* whose stacks to list; NULL for all */
+    bool first_screen_only;
+};
+
+void report_as_text(FILE *file, const struct report *report);
+void report_as_json(FILE *file, const struct report *report);
+
+/* Facts about the job that every format gives. */
+struct overview {
+    const char *program;
+    const char *id;
+    size_t hosts;
+    unsigned threads; /* the largest number of OpenMP threads in a rank */
+    double seconds;
+};
+
+struct overview overview_of(const struct job *job);
+
+/* The verdict's notes, and those on symbols and damaged files. Ask last: symbols load lazily. */
+string_list report_notes(const struct verdict *verdict);
+
+#endif

@@ -1,0 +1,80 @@
+#include "merge/render/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "merge/util/words.h"
+
+enum { WIDTH = 110 };
+
+struct terminal terminal_on(FILE *file)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    const char *kind = getenv("TERM");
+    return (struct terminal){file, isatty(fileno(file)) && !(no_colour && *no_colour) && kind &&
+                                       strcmp(kind, "dumb") != 0};
+}
+
+static void put_line(struct terminal terminal, enum style style, const char *text, size_t length)
+{
+    static const char *const codes[] = {"", "\033[1;31m", "\033[1m", "\033[2m"};
+    bool styled = terminal.colour && style != STYLE_PLAIN;
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    fputs(styled ? codes[style] : "", terminal.file);
+    for (size_t at = 0; at < length;) {
+        const unsigned char *bytes = (const unsigned char *)text + at;
+        size_t size = utf8_length(text + at, length - at);
+        bool control = bytes[0] < ' ' || bytes[0] == 0x7f || (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+        if (size == 0 || control)
+            fprintf(terminal.file, "\\x%02x", bytes[0]);
+        else
+            fwrite(bytes, 1, size, terminal.file);
+        at += size == 0 || control ? 1 : size;
+    }
+    fputs(styled ? "\033[0m\n" : "\n", terminal.file);
+}
+
+void terminal_line(struct terminal terminal, enum style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = NULL;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return;
+    put_line(terminal, style, text, (size_t)length);
+    free(text);
+}
+
+void terminal_paragraph(struct terminal terminal, enum style style, const char *text, int indent)
+{
+    for (int margin = 0; *text; margin = indent) {
+        size_t length = strlen(text);
+        const char *blank = length > (size_t)(WIDTH - margin) ? memrchr(text, ' ', (size_t)(WIDTH - margin)) : NULL;
+        if (blank && blank - text > WIDTH / 3)
+            length = (size_t)(blank - text);
+        terminal_line(terminal, style, "%*s%.*s", margin, "", (int)length, text);
+        text += length + strspn(text + length, " ");
+    }
+}
+
+void terminal_gap(struct terminal terminal)
+{
+    fputc('\n', terminal.file);
+}
+
+const char *shell_quoted(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+/:@";
+    if (*text && !text[strspn(text, plain)])
+        return text;
+    char *quoted = allocate(4 * strlen(text) + 3);
+    char *end = stpcpy(quoted, "'");
+    for (; *text; text++)
+        end = *text == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, text, 1);
+    *end = '\'';
+    return quoted;
+}

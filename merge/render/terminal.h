@@ -1,0 +1,27 @@
+/* Lines for people. Whatever is formatted stays text: control characters come out as escapes. */
+#ifndef MERGE_RENDER_TERMINAL_H
+#define MERGE_RENDER_TERMINAL_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum style { STYLE_PLAIN, STYLE_ALARM, STYLE_STRONG, STYLE_FAINT };
+
+struct terminal {
+    FILE *file;
+    bool colour;
+};
+
+/* Colour only on a terminal, and not under NO_COLOR. */
+struct terminal terminal_on(FILE *file);
+
+__attribute__((format(printf, 3, 4))) void terminal_line(struct terminal terminal, enum style style,
+                                                         const char *format, ...);
+/* Breaks the text at blanks, with `indent` before each further line. */
+void terminal_paragraph(struct terminal terminal, enum style style, const char *text, int indent);
+void terminal_gap(struct terminal terminal);
+
+/* As a shell needs it. */
+const char *shell_quoted(const char *text);
+
+#endif

@@ -1,0 +1,69 @@
+#include "merge/symbolize/place.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/text.h"
+#include "merge/read/sections.h"
+#include "merge/symbolize/names.h"
+#include "merge/util/map.h"
+#include "merge/util/words.h"
+
+enum { LONGEST_SOURCE_LINE = 200 };
+
+const char *place_where(const struct place *place)
+{
+    if (place->file && place->line)
+        return words("%s:%d", text_basename(place->file), place->line);
+    if (!place->module && !place->offset)
+        return "an unknown place";
+    return words("%s%s0x%" PRIx64, place->module ? place->module : "", place->module ? "+" : "",
+                 place->offset);
+}
+
+const char *place_name(const struct place *place)
+{
+    if (place->function)
+        return name_shorten(place->function);
+    return place->near ? words("?? (after %s)", name_shorten(place->near)) : "??";
+}
+
+bool place_is_outlined(const struct place *place)
+{
+    const char *name = place->function;
+    return name && (strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined") ||
+                    strstr(name, ".omp_task_entry."));
+}
+
+uint64_t place_hash(uint64_t hash, const struct place *place)
+{
+    hash = hash_text(hash_text(hash, place->function), place->module);
+    if (place->line)
+        return hash_number(hash_text(hash, place->file), (uint64_t)place->line);
+    return place->function && place->library != LIBRARY_PROGRAM ? hash : hash_number(hash, place->offset);
+}
+
+const char *place_source(const struct place *place)
+{
+    const char *problem;
+    FILE *file = place->source_path && place->line ? sections_open(place->source_path, &problem) : NULL;
+    if (!file)
+        return NULL;
+    char *line = NULL;
+    size_t size = 0;
+    int number = 0;
+    while (number < place->line && getline(&line, &size, file) >= 0)
+        number++;
+    char *text = NULL;
+    if (number == place->line && line) {
+        text = words_foreign(line + strspn(line, " \t"), LONGEST_SOURCE_LINE);
+        for (size_t end = strlen(text); end > 0 && strchr(" \t\r\n", text[end - 1]); end--)
+            text[end - 1] = '\0';
+        for (char *tab = strchr(text, '\t'); tab; tab = strchr(tab, '\t'))
+            *tab = ' ';
+    }
+    free(line);
+    fclose(file);
+    return text;
+}

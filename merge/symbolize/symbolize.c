@@ -1,0 +1,210 @@
+#include "merge/symbolize/symbolize.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/text.h"
+#include "merge/symbolize/debug_info.h"
+#include "merge/symbolize/names.h"
+#include "merge/symbolize/symbols.h"
+#include "merge/util/map.h"
+#include "merge/util/words.h"
+
+struct binary {
+    const char *name;
+    enum library library;
+    symbol_list symbols;
+    struct debug_info *debug_info;
+    struct map places;
+};
+
+static struct {
+    struct map binaries;
+    struct binary no_binary;
+    struct map constructs;
+    LIST(Dwfl *) sessions;
+    string_list debug_folders;
+    string_list notes;
+    string_list without_lines;
+    char *search_path;
+} cache;
+
+static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
+                                         .section_address = dwfl_offline_section_address,
+                                         .debuginfo_path = &cache.search_path};
+
+void symbolize_add_debug_folder(const char *folder)
+{
+    list_add(cache.debug_folders, folder);
+    cache.search_path = words("%s:%s", cache.search_path ? cache.search_path : ":.debug:/usr/lib/debug", folder);
+}
+
+static Dwfl_Module *open_elf(const char *path, struct stat *status)
+{
+    Dwfl *session = stat(path, status) == 0 && S_ISREG(status->st_mode) ? dwfl_begin(&callbacks) : NULL;
+    if (!session)
+        return NULL;
+    list_add(cache.sessions, session);
+    Dwfl_Module *elf = dwfl_report_elf(session, text_basename(path), path, -1, 0, true);
+    dwfl_report_end(session, NULL, NULL);
+    return elf;
+}
+
+static size_t build_id_size(const struct module *module)
+{
+    return module->build_id_size < BUILD_ID_SIZE ? module->build_id_size : BUILD_ID_SIZE;
+}
+
+static bool is_the_one_that_ran(Dwfl_Module *elf, const struct stat *status, const struct module *module)
+{
+    const unsigned char *id;
+    GElf_Addr address;
+    size_t size = build_id_size(module);
+    if (size)
+        return dwfl_module_build_id(elf, &id, &address) >= (int)size &&
+               memcmp(id, module->build_id, size) == 0;
+    return (uint64_t)status->st_size == module->file_size &&
+           (uint64_t)status->st_mtime == module->file_mtime_ns / 1000000000;
+}
+
+/* The debug file alone has names and lines, if the binary is gone or was rebuilt. */
+static Dwfl_Module *open_by_build_id(const struct module *module, struct stat *status)
+{
+    const char *name = "";
+    for (size_t i = 0; i < build_id_size(module); i++)
+        name = words("%s%02x%s", name, module->build_id[i], i == 0 ? "/" : "");
+    for (size_t i = 0; *name && i <= cache.debug_folders.count; i++) {
+        const char *folder = i < cache.debug_folders.count ? cache.debug_folders.items[i] : "/usr/lib/debug";
+        Dwfl_Module *elf = open_elf(words("%s/.build-id/%s.debug", folder, name), status);
+        if (elf && is_the_one_that_ran(elf, status, module))
+            return elf;
+    }
+    return NULL;
+}
+
+/* Only the program's own code gets lines: reading libc's would take most of the merge's time. */
+static struct binary *open_binary(const char *path, const struct module *module)
+{
+    struct binary *binary = NEW(struct binary);
+    binary->name = words_foreign(text_basename(path), SIZE_MAX);
+    binary->library = library_of(path);
+    struct stat status;
+    Dwfl_Module *elf = open_elf(path, &status);
+    const char *trouble = elf ? "has changed since the run" : "is not there, or cannot be read";
+    if (module && (!elf || !is_the_one_that_ran(elf, &status, module)))
+        elf = open_by_build_id(module, &status);
+    if (!elf && path[0] == '/')
+        list_add(cache.notes, words("%s %s, so its frames have no names or lines.",
+                                    words_foreign(path, SIZE_MAX), trouble));
+    if (!elf)
+        return binary;
+    binary->symbols = symbols_read(elf);
+    if (binary->library == LIBRARY_PROGRAM && !(binary->debug_info = debug_info_open(elf, status.st_mtime)))
+        list_add(cache.without_lines, binary->name);
+    return binary;
+}
+
+static struct binary *binary_of(const struct rank_dump *rank, const struct module *module)
+{
+    const char *path = rank_string(rank, module->path);
+    uint64_t version = hash_number(module->file_size, module->file_mtime_ns);
+    for (size_t i = 0; i < build_id_size(module); i++)
+        version = hash_number(version, module->build_id[i]);
+    void **binary = map_place(&cache.binaries, hash_text(0, path), version);
+    if (!*binary)
+        *binary = open_binary(path, module);
+    return *binary;
+}
+
+/* A return address belongs to the next instruction, so `back` is 1 for it. */
+static const struct place *look_up(struct binary *binary, uint64_t offset, uint64_t back)
+{
+    void **known = map_place(&binary->places, offset, back);
+    if (*known)
+        return *known;
+    struct place *place = NEW(struct place);
+    *place = (struct place){.module = binary->name, .offset = offset, .library = binary->library};
+    const struct symbol *symbol = symbols_before(&binary->symbols, offset - back);
+    if (symbol) {
+        const char *name = name_demangle(words("%.*s", (int)strcspn(symbol->name, "@"), symbol->name));
+        bool inside = offset - back - symbol->start < symbol->size;
+        *(inside ? &place->function : &place->near) = name;
+        place->exported = inside && symbol->exported;
+    }
+    *known = binary->debug_info ? (void *)debug_info_describe(binary->debug_info, offset - back, place) : place;
+    return *known;
+}
+
+static const struct place *look_up_in(const struct rank_dump *rank, uint64_t address, uint64_t back)
+{
+    static const struct place nowhere;
+    const struct module *module = rank_module(rank, address - back);
+    if (module)
+        return look_up(binary_of(rank, module), address - module->bias, back);
+    if (address == 0 && back)
+        return &nowhere;
+    return look_up(&cache.no_binary, address, back);
+}
+
+const struct place *symbolize_frame(const struct rank_dump *rank, const struct frame *frame)
+{
+    return look_up_in(rank, frame->pc, !frame->interrupted);
+}
+
+const struct place *symbolize_call_site(const struct rank_dump *rank, uint64_t return_address)
+{
+    return look_up_in(rank, return_address, 1);
+}
+
+const struct place *symbolize_live(const char *path, uint64_t return_offset)
+{
+    return look_up(open_binary(path, NULL), return_offset, 1);
+}
+
+/* gcc gives the runtime call the line of the statement before it, or makes it a tail call; but
+ * the outlined function starts on the directive's line. */
+const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope)
+{
+    const struct place *site = symbolize_call_site(rank, scope->site);
+    const struct module *module = rank_module(rank, scope->body);
+    if (!module)
+        return site;
+    const struct place *body = look_up_in(rank, scope->body, 0);
+    void **known = map_place(&cache.constructs, (uintptr_t)site, (uintptr_t)body);
+    if (!*known) {
+        struct place *place = NEW(struct place);
+        *place = site->module && site->library == LIBRARY_PROGRAM ? *site : *body;
+        struct binary *binary = binary_of(rank, module);
+        if (binary->debug_info)
+            debug_info_first_line(binary->debug_info, scope->body - module->bias, place);
+        *known = place;
+    }
+    return *known;
+}
+
+enum library library_at(const struct rank_dump *rank, uint64_t address)
+{
+    const struct module *module = rank_module(rank, address);
+    return module ? library_of(rank_string(rank, module->path)) : LIBRARY_PROGRAM;
+}
+
+string_list symbolize_notes(void)
+{
+    string_list notes = {0};
+    list_each (note, cache.notes)
+        list_add(notes, *note);
+    const char *names = NULL;
+    for (size_t i = 0; i < cache.without_lines.count && i < 4; i++)
+        names = words_join(names, ", ", i < 3 ? cache.without_lines.items[i] : "and others");
+    if (names)
+        list_add(notes, words("No lines for %s: build with -g, or install the debug files.", names));
+    return notes;
+}
+
+void symbolize_close(void)
+{
+    list_each (session, cache.sessions)
+        dwfl_end(*session);
+    memset(&cache, 0, sizeof cache);
+}

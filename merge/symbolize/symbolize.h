@@ -1,0 +1,28 @@
+/* From a rank's addresses to places. Each (binary, offset) is looked up once for all ranks, and a
+ * file that is not the one that ran gives no names or lines at all. */
+#ifndef MERGE_SYMBOLIZE_SYMBOLIZE_H
+#define MERGE_SYMBOLIZE_SYMBOLIZE_H
+
+#include "merge/read/rank_dump.h"
+#include "merge/symbolize/place.h"
+
+/* One more folder, like /usr/lib/debug, with debug files under .build-id. Before any look-up. */
+void symbolize_add_debug_folder(const char *folder);
+
+/* None of these returns NULL. */
+const struct place *symbolize_frame(const struct rank_dump *rank, const struct frame *frame);
+const struct place *symbolize_call_site(const struct rank_dump *rank, uint64_t return_address);
+/* The directive that made a region or task. */
+const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope);
+/* In a file that is known to be the one that runs. */
+const struct place *symbolize_live(const char *path, uint64_t return_offset);
+
+enum library library_at(const struct rank_dump *rank, uint64_t address);
+
+/* What kept the program's own code from having names or lines, so far. */
+string_list symbolize_notes(void);
+
+/* Before memory_release_all(). */
+void symbolize_close(void);
+
+#endif

@@ -1,0 +1,48 @@
+#include "merge/symbolize/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Among aliases the best comes last: `free`, and not `cfree` or `__libc_free`. */
+static int by_address(const void *left, const void *right)
+{
+    const struct symbol *a = left;
+    const struct symbol *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    if (a->exported != b->exported)
+        return COMPARE(a->exported, b->exported);
+    if (strspn(a->name, "_") != strspn(b->name, "_"))
+        return COMPARE(strspn(b->name, "_"), strspn(a->name, "_"));
+    if (strcspn(a->name, "@") != strcspn(b->name, "@"))
+        return COMPARE(strcspn(b->name, "@"), strcspn(a->name, "@"));
+    return strcmp(b->name, a->name);
+}
+
+symbol_list symbols_read(Dwfl_Module *module)
+{
+    symbol_list symbols = {0};
+    for (int i = 0, count = dwfl_module_getsymtab(module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && *name && symbol.st_shndx != SHN_UNDEF &&
+            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
+            list_add(symbols, {address, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+    }
+    list_sort(symbols, by_address);
+    return symbols;
+}
+
+const struct symbol *symbols_before(const symbol_list *symbols, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = symbols->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (symbols->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &symbols->items[low - 1] : NULL;
+}

@@ -1,0 +1,49 @@
+/* Finds the OpenMP runtime that a piece of gcc-compiled code is bound to.
+ *
+ * A process can hold several, as when Python wheels each bundle a libgomp. The code calls
+ * omp_get_thread_num() in its own copy, so sending its regions to another gives wrong results.
+ */
+#ifndef OMPT_GOMP_RUNTIME_H
+#define OMPT_GOMP_RUNTIME_H
+
+#include "rank/scopes.h"
+
+typedef uintptr_t word;
+
+enum gomp_function {
+#define GOMP(name, ...) FUNCTION_##name,
+#include "ompt/gomp.def"
+    GOMP_FUNCTION_COUNT
+};
+
+struct gomp_runtime {
+    void *functions[GOMP_FUNCTION_COUNT];
+    int (*thread_num)(void);
+    int (*team_size)(void);
+    int (*cancellation)(void);
+    bool has_ompt; /* libomp standing in for libgomp: it reports the same events by itself */
+};
+
+extern const struct gomp_runtime *gomp_sole_runtime;
+/* Of the region or task that the thread runs. */
+extern THREAD_LOCAL const struct gomp_runtime *gomp_current_runtime;
+
+const struct gomp_runtime *gomp_runtime_search(uintptr_t code);
+
+static inline const struct gomp_runtime *gomp_runtime_for(uintptr_t code)
+{
+    const struct gomp_runtime *sole = LOAD(gomp_sole_runtime);
+    return LIKELY(sole) ? sole : gomp_runtime_search(code);
+}
+
+/* The thread that should report a construct with this body; NULL if it is not for us to do. */
+static inline struct thread *gomp_reporter(const struct gomp_runtime *runtime, void (*body)(void *))
+{
+    if (LIKELY(!runtime->has_ompt))
+        return thread_for_openmp(OPENMP_GOMP);
+    if (this_thread)
+        this_thread->body_hint = (uintptr_t)body;
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,8 @@
+libhybrid_la_SOURCES += \
+	ompt/gomp.def \
+	ompt/gomp_regions.c \
+	ompt/gomp_runtime.c \
+	ompt/gomp_runtime.h \
+	ompt/gomp_tasks.c \
+	ompt/gomp_waits.c \
+	ompt/tool.c

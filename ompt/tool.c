@@ -1,0 +1,294 @@
+/* The OMPT tool: the same events as the libgomp interposer, from libomp and its relatives. */
+#include <dlfcn.h>
+#include <omp-tools.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rank/callers.h"
+#include "rank/loader.h"
+#include "rank/rank.h"
+#include "rank/scopes.h"
+#include "rank/waits.h"
+
+/* By number, since the names differ between versions of omp-tools.h. */
+enum {
+    SYNC_IMPLICIT_BARRIER = 2,
+    SYNC_TASKWAIT = 5,
+    SYNC_TASKGROUP = 6,
+    SYNC_REDUCTION = 7,
+    SYNC_PARALLEL_BARRIER = 9,
+    TASK_STANDS_FOR_DEPENDENCES = 0x10,
+    STATUS_DEPENDENCES_MET = 8,
+};
+
+/* What we keep in the runtime's word for each task. */
+union task_word {
+    uint64_t value;
+    struct {
+        uint32_t scope; /* for an implicit task, its region */
+        uint8_t wait;   /* what it was waiting for when another task took its thread */
+        bool is_explicit;
+    };
+};
+
+/* The taskloop that this thread is expanding. The runtime gives its tasks no site of their own. */
+static THREAD_LOCAL struct {
+    uintptr_t site;
+    uintptr_t body;
+    uint32_t scope;
+} taskloop;
+
+static inline union task_word word_of(const ompt_data_t *task)
+{
+    return (union task_word){.value = task ? task->value : 0};
+}
+
+static inline uintptr_t take_body_hint(struct thread *thread)
+{
+    uintptr_t body = thread->body_hint;
+    thread->body_hint = 0;
+    return body;
+}
+
+/* Code from gcc reaches libomp through our own wrappers. After a tail call the address is the
+ * runtime's, and no site is better than a wrong one. */
+static inline uintptr_t site_of(const struct thread *thread, const void *return_address,
+                                struct stack_place caller)
+{
+    enum library library = return_address ? caller_library((uintptr_t)return_address) : LIBRARY_OPENMP;
+    if (UNLIKELY(library == LIBRARY_HYBRID))
+        return caller_site(thread, caller, (struct address_range){0, 0});
+    return library == LIBRARY_OPENMP ? 0 : (uintptr_t)return_address;
+}
+
+static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
+                              unsigned threads, int flags, const void *return_address)
+{
+    (void)task, (void)frame, (void)threads, (void)flags;
+    struct thread *thread = thread_for_openmp(OPENMP_OMPT);
+    parallel->value = thread ? region_open(thread, site_of(thread, return_address, CALLER),
+                                           take_body_hint(thread), CALLER.sp)
+                             : 0;
+}
+
+static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
+                            const void *return_address)
+{
+    (void)task, (void)flags, (void)return_address;
+    if (this_thread)
+        region_close(this_thread, (uint32_t)parallel->value);
+}
+
+/* A worker hears of its implicit task's end only when the next region begins, so we ignore ends. */
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
+                             unsigned team_size, unsigned thread_num, int flags)
+{
+    if (endpoint != ompt_scope_begin)
+        return;
+    uint32_t region = parallel ? (uint32_t)parallel->value : 0;
+    bool is_initial = flags & ompt_task_initial;
+    task->value = (union task_word){.scope = is_initial ? 0 : region}.value;
+    struct thread *thread = is_initial ? NULL : thread_for_openmp(OPENMP_OMPT);
+    if (thread)
+        region_enter(thread, region, (int)thread_num, (int)team_size);
+}
+
+static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                    ompt_data_t *task, uint64_t count, const void *return_address)
+{
+    (void)parallel, (void)task, (void)count, (void)return_address;
+    struct thread *thread = kind == ompt_work_taskloop ? this_thread : NULL;
+    if (!thread)
+        return;
+    bool begins = endpoint == ompt_scope_begin;
+    taskloop.site = begins ? caller_site(thread, CALLER, (struct address_range){0, 0}) : 0;
+    taskloop.body = take_body_hint(thread);
+    taskloop.scope = thread->state->scope;
+}
+
+static inline uint32_t create_task(struct thread *thread, uint32_t parent, const void *return_address,
+                                   struct stack_place caller)
+{
+    uint32_t current = scope_current(thread->state);
+    uintptr_t site = site_of(thread, return_address, caller);
+    if (UNLIKELY(taskloop.site && taskloop.scope == current))
+        return task_create(thread, SCOPE_TASKLOOP, current, taskloop.site, taskloop.body);
+    /* A long taskloop is split by helper tasks, which name the construct's task as the parent. */
+    if (UNLIKELY(current && scope_at(current)->kind == SCOPE_TASKLOOP && (parent != current || !site)))
+        return task_create_sibling(thread, current);
+    return task_create(thread, SCOPE_TASK, current, site, take_body_hint(thread));
+}
+
+static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
+                           int has_dependences, const void *return_address)
+{
+    (void)frame, (void)has_dependences;
+    struct thread *thread = thread_for_openmp(OPENMP_OMPT);
+    union task_word word = {.value = 0};
+    if (thread && (flags & TASK_STANDS_FOR_DEPENDENCES)) {
+        wait_begin(thread, WAIT_DEPEND, 0);
+    } else if (thread) {
+        word.scope = create_task(thread, word_of(parent).scope, return_address, CALLER);
+        word.is_explicit = true;
+        if (!word.scope) /* it runs as a part of its region */
+            word = (union task_word){.scope = thread->state->team};
+    }
+    task->value = word.value;
+}
+
+static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next)
+{
+    struct thread *thread = this_thread;
+    if (thread && (int)status == STATUS_DEPENDENCES_MET)
+        wait_end(thread);
+    if (!next) /* a detach event was fulfilled, and no thread changes task */
+        return;
+    union task_word left = word_of(prior);
+    union task_word entered = word_of(next);
+    bool ends = status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
+    if (thread && prior && !ends) {
+        left.wait = thread->state->wait;
+        prior->value = left.value;
+    }
+    /* An untied task comes back on any thread, and with new frames. */
+    bool starts = entered.is_explicit && !ends &&
+                  (scope_at(entered.scope)->state == SCOPE_CREATED ||
+                   scope_at(entered.scope)->runner == NO_THREAD);
+    if (thread && starts)
+        task_start(thread, entered.scope, CALLER.sp);
+    else if (thread)
+        scope_resume(thread, entered.scope, entered.wait);
+    if (left.is_explicit && ends) {
+        prior->value = 0;
+        task_finish(thread, left.scope);
+    } else if (left.is_explicit && !starts) {
+        scope_at(left.scope)->runner = NO_THREAD;
+    }
+}
+
+static bool is_closing_barrier(const struct thread *thread, int kind, const void *return_address)
+{
+    if (kind != SYNC_IMPLICIT_BARRIER)
+        return kind == SYNC_PARALLEL_BARRIER;
+    /* Before version 17, only the address tells it from the barrier after a loop. */
+    uint32_t team = thread->state->team;
+    if (!return_address || thread->state->thread_num != 0 || !team)
+        return !return_address;
+    return (uintptr_t)return_address == scope_at(team)->site ||
+           caller_library((uintptr_t)return_address) == LIBRARY_HYBRID;
+}
+
+static void on_wait(ompt_sync_region_t region_kind, ompt_scope_endpoint_t endpoint,
+                    ompt_data_t *parallel, ompt_data_t *task, const void *return_address)
+{
+    (void)parallel, (void)task;
+    struct thread *thread = this_thread;
+    int kind = (int)region_kind;
+    if (!thread || kind == SYNC_REDUCTION)
+        return;
+    if (endpoint != ompt_scope_begin) {
+        if (thread->state->wait != WAIT_REGION_END)
+            wait_end(thread);
+    } else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP) {
+        wait_begin(thread, kind == SYNC_TASKWAIT ? WAIT_TASKWAIT : WAIT_TASKGROUP, 0);
+    } else if (is_closing_barrier(thread, kind, return_address)) {
+        region_reach_end(thread);
+    } else {
+        wait_begin(thread, WAIT_BARRIER, 0);
+    }
+}
+
+static enum wait_kind wait_for(ompt_mutex_t kind)
+{
+    switch (kind) {
+    case ompt_mutex_lock:
+    case ompt_mutex_test_lock:
+        return WAIT_LOCK;
+    case ompt_mutex_nest_lock:
+    case ompt_mutex_test_nest_lock:
+        return WAIT_NEST_LOCK;
+    case ompt_mutex_critical:
+        return WAIT_CRITICAL;
+    case ompt_mutex_ordered:
+        return WAIT_ORDERED;
+    default:
+        return WAIT_NONE;
+    }
+}
+
+static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation, ompt_wait_id_t lock,
+                       const void *return_address)
+{
+    (void)hint, (void)implementation, (void)return_address;
+    if (this_thread && wait_for(kind) != WAIT_NONE && kind != ompt_mutex_test_lock &&
+        kind != ompt_mutex_test_nest_lock)
+        wait_begin(this_thread, wait_for(kind), lock);
+}
+
+static void on_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address)
+{
+    struct thread *thread = this_thread;
+    if (!thread || wait_for(kind) == WAIT_NONE)
+        return;
+    wait_end(thread);
+    if (kind != ompt_mutex_ordered)
+        lock_taken(thread, wait_for(kind), lock, site_of(thread, return_address, CALLER));
+}
+
+static void on_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address)
+{
+    (void)return_address;
+    if (this_thread && wait_for(kind) != WAIT_NONE && kind != ompt_mutex_ordered)
+        lock_released(this_thread, lock);
+}
+
+/* Its owner takes a nested lock once more, or gives up one of several holds. */
+static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const void *return_address)
+{
+    (void)lock, (void)return_address;
+    if (this_thread && endpoint == ompt_scope_begin)
+        wait_end(this_thread);
+}
+
+static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+{
+    (void)device, (void)data;
+    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
+    if (!set)
+        return 0;
+    /* The casts check each handler against the type that the header gives it. */
+#define LISTEN(event, type, handler) \
+    set(ompt_callback_##event, (ompt_callback_t)(ompt_callback_##type##_t){handler})
+    LISTEN(parallel_begin, parallel_begin, on_parallel_begin);
+    LISTEN(parallel_end, parallel_end, on_parallel_end);
+    LISTEN(implicit_task, implicit_task, on_implicit_task);
+    LISTEN(work, work, on_work);
+    LISTEN(task_create, task_create, on_task_create);
+    LISTEN(task_schedule, task_schedule, on_task_schedule);
+    LISTEN(sync_region_wait, sync_region, on_wait);
+    LISTEN(mutex_acquire, mutex_acquire, on_acquire);
+    LISTEN(mutex_acquired, mutex, on_acquired);
+    LISTEN(mutex_released, mutex, on_released);
+    LISTEN(nest_lock, nest_lock, on_nest_lock);
+    return 1;
+}
+
+static void finalize(ompt_data_t *data)
+{
+    (void)data;
+}
+
+ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
+EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+{
+    static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
+    /* Defining this function hides the user's own tool from the runtime. A runtime takes one tool,
+     * and the one that the user asked for by name comes first. */
+    __typeof__(&ompt_start_tool) next = symbol_find(RTLD_NEXT, "ompt_start_tool");
+    ompt_start_tool_result_t *theirs = next ? next(version, runtime) : NULL;
+    const char *named = getenv("OMP_TOOL_LIBRARIES");
+    if (theirs || (named && *named && !strstr(named, "libhybrid")) || !rank_arm())
+        return theirs;
+    __atomic_or_fetch(&record->process.openmp, OPENMP_TOOL_STARTED, __ATOMIC_RELAXED);
+    return &tool;
+}

@@ -1,0 +1,49 @@
+/* What differs between the binary interfaces of MPI. The library is built without any mpi.h;
+ * tests/abi.bats holds these values against each installed one. */
+#ifndef PMPI_ABI_H
+#define PMPI_ABI_H
+
+#include <string.h>
+
+#include "format/calls.h"
+#include "rank/base.h"
+
+/* Any argument of an MPI function. The upper half of an int's is garbage. */
+typedef uintptr_t word;
+
+enum { STATUS_WORDS = 4 };
+
+struct abi {
+    const char *name;
+    size_t handle_size;
+    word handle_mask;
+    word comm_world, comm_self, comm_null, request_null, datatype_null;
+    word ops[OP_COUNT];
+    /* A request for which (handle & mask) == value is born complete, and shares its handle. */
+    word shared_request_mask, shared_request_value;
+    /* Likewise for a predefined datatype. With no mask, those are static objects. */
+    word predefined_type_mask, predefined_type_value;
+    word in_place, status_ignore;
+    int any_source, any_tag, proc_null, root;
+    int lock_exclusive;
+    int thread_levels[4];
+    int cartesian, graph, distributed_graph;
+    size_t status_source, status_tag;
+};
+
+/* `find` looks up a symbol of the MPI library. False for an interface that we do not know. */
+bool abi_detect(struct abi *abi, void *(*find)(const char *name));
+
+static inline word abi_handle_at(const struct abi *abi, word array, size_t index)
+{
+    return abi->handle_size == 4 ? ((const uint32_t *)array)[index] : ((const word *)array)[index];
+}
+
+static inline int abi_status_field(word status, size_t offset)
+{
+    int value;
+    memcpy(&value, (const char *)status + offset, sizeof value);
+    return value;
+}
+
+#endif

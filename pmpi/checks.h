@@ -1,0 +1,40 @@
+/* Holds each call against the thread level and MPI's lifetime. It reports, and changes nothing. */
+#ifndef PMPI_CHECKS_H
+#define PMPI_CHECKS_H
+
+#include "pmpi/invocation.h"
+#include "rank/record.h"
+
+extern uint32_t checks_thread_inside; /* 1 + its id; kept under MPI_THREAD_SERIALIZED only */
+
+void checks_outside_mpi(const struct invocation *invocation, uintptr_t site);
+bool checks_thread_level(const struct invocation *invocation, enum thread_level level);
+void checks_finalize(const struct invocation *invocation);
+
+/* A program may not count on more than it asked for, nor on more than it got. */
+static inline enum thread_level level_in_force(void)
+{
+    return (enum thread_level)min_u64(record->process.level_requested, record->process.level_provided);
+}
+
+/* Pass the result to checks_end(). */
+static inline bool checks_begin(const struct invocation *invocation)
+{
+    const struct thread_state *state = invocation->thread->state;
+    enum thread_level level = level_in_force();
+    if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
+        checks_outside_mpi(invocation, invocation->call->site);
+    else if (level == LEVEL_SERIALIZED ||
+             (level != LEVEL_MULTIPLE &&
+              (state->id != record->process.mpi_thread || (level == LEVEL_SINGLE && state->team))))
+        return checks_thread_level(invocation, level);
+    return false;
+}
+
+static inline void checks_end(bool marked_inside)
+{
+    if (marked_inside)
+        STORE(checks_thread_inside, 0);
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* The MPI library behind us, wherever and whenever it was loaded. */
+#ifndef PMPI_LIBRARY_H
+#define PMPI_LIBRARY_H
+
+#include "pmpi/abi.h"
+
+/* What we ask MPI ourselves. All are local calls, and all go straight to PMPI. */
+#define MPI_QUERIES(X) \
+    X(Initialized, (int *)) \
+    X(Query_thread, (int *)) \
+    X(Error_string, (int, char *, int *)) \
+    X(Type_size_x, (word, int64_t *)) \
+    X(Comm_rank, (word, int *)) \
+    X(Comm_size, (word, int *)) \
+    X(Comm_remote_size, (word, int *)) \
+    X(Comm_test_inter, (word, int *)) \
+    X(Comm_group, (word, word *)) \
+    X(Comm_remote_group, (word, word *)) \
+    X(Group_size, (word, int *)) \
+    X(Group_translate_ranks, (word, int, const int *, word, int *)) \
+    X(Group_free, (word *)) \
+    X(Topo_test, (word, int *)) \
+    X(Cartdim_get, (word, int *)) \
+    X(Graph_neighbors_count, (word, int, int *)) \
+    X(Dist_graph_neighbors_count, (word, int *, int *, int *)) \
+    X(Comm_call_errhandler, (word, int)) \
+    X(Win_call_errhandler, (word, int))
+
+struct mpi_library {
+    bool decodable; /* we know its interface, and it has all the queries */
+    struct abi abi;
+#define AS_FIELD(name, parameters) int(*name) parameters;
+    MPI_QUERIES(AS_FIELD)
+#undef AS_FIELD
+};
+
+extern struct mpi_library mpi;
+
+/* Fills `mpi`, once. False if no MPI is loaded. */
+bool mpi_bind(void);
+
+/* The definition that a call would reach without us, or NULL. */
+void *mpi_next(const char *name);
+
+struct shape {
+    int size;  /* of the local group */
+    int peers; /* of the remote group, if there is one */
+    int rank;
+    bool inter;
+};
+
+struct shape mpi_shape(word comm);
+void mpi_degrees(word comm, int *in, int *out);
+
+#endif

@@ -1,0 +1,102 @@
+#include "pmpi/lifetime.h"
+
+#include "pmpi/checks.h"
+#include "pmpi/objects.h"
+#include "pmpi/sizes.h"
+#include "rank/failure.h"
+#include "rank/job.h"
+#include "rank/modules.h"
+#include "rank/rank.h"
+
+static uint8_t level_of(int level)
+{
+    for (uint8_t known = LEVEL_SINGLE; known < LEVEL_MULTIPLE; known++)
+        if (mpi.abi.thread_levels[known] == level)
+            return known;
+    return LEVEL_MULTIPLE;
+}
+
+static void learn_about_job(const struct invocation *invocation)
+{
+    struct process *process = &record->process;
+    process->mpi_thread = invocation->thread->state->id;
+    process->level_requested = process->level_provided = LEVEL_MULTIPLE;
+    modules_refresh();
+    if (!mpi.decodable) {
+        record_note_gap(GAP_UNKNOWN_MPI);
+        return;
+    }
+    int provided = 0;
+    mpi.Query_thread(&provided);
+    process->level_provided = level_of(provided);
+    process->level_requested =
+        has(invocation, LEVEL) ? level_of(int_argument(invocation, LEVEL)) : LEVEL_SINGLE;
+    struct shape world = mpi_shape(mpi.abi.comm_world);
+    job_set_identity(world.rank, world.size);
+    objects_start();
+}
+
+static int initialize(const struct invocation *invocation)
+{
+    if (record->process.mpi_state != MPI_UNUSED)
+        return target_call(invocation->target, invocation->arguments);
+    job_set_mpi_state(MPI_STARTING);
+    int result = target_call(invocation->target, invocation->arguments);
+    if (result == 0)
+        learn_about_job(invocation);
+    job_set_mpi_state(result == 0 ? MPI_RUNNING : MPI_UNUSED);
+    return result;
+}
+
+static int finalize(const struct invocation *invocation)
+{
+    if (record->process.mpi_state != MPI_RUNNING) {
+        checks_outside_mpi(invocation, invocation->call->site);
+        return target_call(invocation->target, invocation->arguments);
+    }
+    checks_finalize(invocation);
+    job_set_mpi_state(MPI_ENDING);
+    if (mpi.decodable)
+        objects_stop();
+    int result = target_call(invocation->target, invocation->arguments);
+    job_set_mpi_state(MPI_ENDED);
+    return result;
+}
+
+static void report_abort(const struct invocation *invocation)
+{
+    failure_report(&(struct cause){.kind = CAUSE_MPI_ABORT, .code = int_argument(invocation, CODE)});
+}
+
+int lifetime_run(struct invocation *invocation)
+{
+    if (class_of(invocation) == CLASS_INIT)
+        return initialize(invocation);
+    if (class_of(invocation) == CLASS_FINALIZE)
+        return finalize(invocation);
+    report_abort(invocation);
+    return target_call(invocation->target, invocation->arguments);
+}
+
+void lifetime_before_unrecorded(const struct invocation *invocation)
+{
+    if (LOAD(rank.phase) != RANK_ARMED)
+        return;
+    if (class_of(invocation) == CLASS_ABORT)
+        report_abort(invocation);
+    if (!mpi.decodable || record->process.mpi_state != MPI_RUNNING)
+        return;
+    struct object *freed = invocation->target->signature.object >= OLD_COMM ? object_of(invocation) : NULL;
+    if (freed)
+        object_drop(freed);
+    if (invocation->target->id == CALL_Type_free)
+        size_forget_type(invocation->arguments[0]);
+}
+
+int lifetime_after_unrecorded(const struct invocation *invocation, int result)
+{
+    if (class_of(invocation) == CLASS_FINALIZE && LOAD(rank.phase) == RANK_ARMED &&
+        record->process.mpi_state == MPI_RUNNING)
+        job_set_mpi_state(MPI_ENDED);
+    return result;
+}

@@ -1,0 +1,77 @@
+/* The kinds of parameter in format/calls.def, and where each call has them. */
+#ifndef PMPI_SIGNATURE_H
+#define PMPI_SIGNATURE_H
+
+#include "format/calls.h"
+#include "rank/base.h"
+
+enum parameter {
+    _,
+    /* What this rank contributes; the second set counts if BUFFER is MPI_IN_PLACE. In the
+     * large-count forms, counts and offsets are 64 bits wide. */
+    BUFFER,
+    COUNT,
+    COUNTS,
+    OFFSETS,
+    TYPE,
+    TYPES,
+    COUNT2,
+    COUNTS2,
+    OFFSETS2,
+    TYPE2,
+    TYPES2,
+    COUNT3,
+    COUNT_OUT,
+    UNIT,
+    /* Who and how */
+    DEST,
+    SOURCE,
+    ROOT,
+    TARGET,
+    TAG,
+    TAG2,
+    OP,
+    GROUP,
+    LOCK_TYPE,
+    /* Handles; OLD_ ones are freed through a pointer, NEW_ ones returned through one */
+    COMM,
+    TOPOLOGY, /* a communicator whose neighbours take part */
+    WIN,
+    FILE_HANDLE,
+    OLD_COMM,
+    OLD_WIN,
+    OLD_FILE,
+    NEW_COMM,
+    NEW_WIN,
+    NEW_FILE,
+    MESSAGE,
+    NEW_MESSAGE,
+    /* Requests */
+    LENGTH,
+    REQUESTS,
+    REQUEST_VALUE,
+    NEW_REQUEST,
+    FLAG,
+    DONE,
+    INDEX,
+    STATUS,
+    /* Others */
+    NAME,
+    LEVEL,
+    CODE,
+    PARAMETER_COUNT,
+};
+
+enum { MOST_PARAMETERS = 13, REGISTER_PARAMETERS = 6 };
+
+struct signature {
+    uint8_t class;
+    uint8_t arity;
+    uint8_t object;              /* the kind of the handle that the call acts on, or _ */
+    uint8_t product;             /* the kind of the NEW_ handle, or _ */
+    uint8_t at[PARAMETER_COUNT]; /* 1 + position; 0 where the call has none */
+};
+
+struct signature signature_of(enum call_id id);
+
+#endif

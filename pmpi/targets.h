@@ -1,0 +1,37 @@
+/* Where each of our exported MPI functions forwards to: the next definition of its own name. That
+ * way another PMPI tool works on either side of us. */
+#ifndef PMPI_TARGETS_H
+#define PMPI_TARGETS_H
+
+#include "pmpi/abi.h"
+#include "pmpi/signature.h"
+#include "rank/callers.h"
+
+/* Bits that tell a call's four names apart. */
+enum { ENTRY_PROFILING = 1, ENTRY_LARGE = 2, ENTRIES = 4 };
+
+struct target {
+    void *function;
+    uint16_t id;
+    bool large;
+    bool narrowed;             /* `function` is the plain form, for an MPI without the large one */
+    struct address_range tool; /* in front of us: its frames are not the call site */
+    struct signature signature;
+};
+
+extern struct target *targets[CALL_COUNT * ENTRIES];
+
+/* NULL if there is nothing to forward to. */
+const struct target *target_resolve(unsigned index);
+
+static inline int target_call(const struct target *target, const word *a)
+{
+    if (target->signature.arity <= REGISTER_PARAMETERS)
+        return ((int (*)(word, word, word, word, word, word))target->function)(a[0], a[1], a[2],
+                                                                               a[3], a[4], a[5]);
+    return ((int (*)(word, word, word, word, word, word, word, word, word, word, word, word,
+                     word))target->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                             a[9], a[10], a[11], a[12]);
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Holds the rank's threads still, so that a dump shows one moment. Async-signal-safe; one thread
+ * at a time may capture. */
+#ifndef RANK_CAPTURE_H
+#define RANK_CAPTURE_H
+
+#include "rank/threads.h"
+#include "rank/unwind.h"
+
+/* If `gently`, a thread in a call that a signal would cut short is left alone, and read through
+ * the kernel instead. The caller's own registers are `own`, or NULL for the monitor. */
+void capture_all(const struct registers *own, bool gently, uint64_t patience_ms);
+void capture_backtrace(const struct thread *thread, struct backtrace *backtrace);
+void capture_release(void);
+
+/* What a thread does on ERRAND_PARK. */
+void capture_park(const struct registers *registers);
+
+/* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */
+uintptr_t capture_blocked_sp(int tid);
+
+#endif

@@ -1,0 +1,227 @@
+#include "rank/dispositions.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "rank/errands.h"
+#include "rank/loader.h"
+#include "rank/rank.h"
+#include "rank/signals.h"
+#include "rank/system.h"
+
+static struct sigaction wanted[NSIG];
+static uint32_t taken;
+
+enum signal_role signal_role(int signal)
+{
+    switch (signal) {
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGFPE:
+    case SIGILL:
+    case SIGABRT:
+    case SIGTRAP:
+    case SIGSYS:
+        return SIGNAL_FAULT;
+    case SIGTERM:
+    case SIGINT:
+        return SIGNAL_END;
+    case SIGXFSZ:
+    case SIGPIPE:
+        return SIGNAL_FATAL;
+    case SIGHUP:
+    case SIGQUIT:
+    case SIGXCPU:
+    case SIGUSR1:
+    case SIGUSR2: /* LSF's time limit */
+    case SIGALRM: /* Flux's */
+        return SIGNAL_FATAL_END;
+    default:
+        return signal == ERRAND_SIGNAL ? SIGNAL_ERRAND : SIGNAL_NOT_OURS;
+    }
+}
+
+/* The kernel kills a thread that faults with that signal blocked, and runs no handler. */
+void dispositions_keep_open(sigset_t *blocked)
+{
+    sigdelset(blocked, SIGSEGV);
+    sigdelset(blocked, SIGBUS);
+    sigdelset(blocked, SIGFPE);
+    sigdelset(blocked, SIGILL);
+    sigdelset(blocked, ERRAND_SIGNAL);
+}
+
+static bool is_ours(const struct sigaction *action)
+{
+    return action->sa_sigaction == signals_handle;
+}
+
+/* An ignored signal must stay ignored, also across exec. */
+static bool should_stand_first(int signal, const struct sigaction *theirs)
+{
+    enum signal_role role = signal_role(signal);
+    if (role == SIGNAL_ERRAND || theirs->sa_handler == SIG_DFL)
+        return true;
+    return theirs->sa_handler != SIG_IGN && (role == SIGNAL_FAULT || role == SIGNAL_END);
+}
+
+static void stand_first(int signal, const struct sigaction *theirs)
+{
+    struct sigaction ours = {.sa_sigaction = signals_handle,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    if (signal == ERRAND_SIGNAL || theirs->sa_handler == SIG_DFL) {
+        sigfillset(&ours.sa_mask);
+        dispositions_keep_open(&ours.sa_mask);
+        ours.sa_flags |= signal == ERRAND_SIGNAL ? SA_NODEFER : 0;
+    } else { /* so that their handler runs under the mask that they asked for */
+        ours.sa_mask = theirs->sa_mask;
+        sigdelset(&ours.sa_mask, ERRAND_SIGNAL);
+        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (theirs->sa_flags & (SA_RESTART | SA_NODEFER));
+    }
+    LIBC(sigaction)(signal, &ours, NULL);
+}
+
+/* libc has just set whatever the program asked for, with all the quirks of the call it used. */
+static void take(int signal)
+{
+    int saved_errno = errno;
+    struct sigaction theirs;
+    if (LIBC(sigaction)(signal, NULL, &theirs) == 0 && !is_ours(&theirs)) {
+        wanted[signal] = theirs;
+        if (should_stand_first(signal, &theirs))
+            stand_first(signal, &theirs);
+    }
+    errno = saved_errno;
+}
+
+void dispositions_take(void)
+{
+    STORE(taken, true);
+    for (int signal = 1; signal < NSIG; signal++)
+        if (signal_role(signal) != SIGNAL_NOT_OURS)
+            take(signal);
+}
+
+void dispositions_give_back(void)
+{
+    STORE(taken, false);
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct sigaction current;
+        if (signal_role(signal) != SIGNAL_NOT_OURS && LIBC(sigaction)(signal, NULL, &current) == 0 &&
+            is_ours(&current))
+            LIBC(sigaction)(signal, &wanted[signal], NULL);
+    }
+}
+
+struct sigaction disposition_of(int signal)
+{
+    return wanted[signal];
+}
+
+struct sigaction disposition_deliver(int signal)
+{
+    struct sigaction action = wanted[signal];
+    if ((action.sa_flags & SA_RESETHAND) && action.sa_handler != SIG_IGN && rank_is_armed_here())
+        wanted[signal].sa_handler = SIG_DFL;
+    return action;
+}
+
+static void restore_default(int signal, int how)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    LIBC(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    signal_mask(how, &set, NULL);
+}
+
+void disposition_die_on_return(const siginfo_t *info, ucontext_t *context)
+{
+    restore_default(info->si_signo, SIG_BLOCK);
+    sigdelset(&context->uc_sigmask, info->si_signo);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info) != 0)
+        tgkill(getpid(), gettid(), info->si_signo);
+}
+
+void disposition_die_now(int signal)
+{
+    restore_default(signal, SIG_UNBLOCK);
+    tgkill(getpid(), gettid(), signal);
+}
+
+static bool is_taken(int signal)
+{
+    return LOAD(taken) && signal_role(signal) != SIGNAL_NOT_OURS;
+}
+
+EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old)
+{
+    if (!is_taken(signal))
+        return LIBC(sigaction)(signal, action, old);
+    bool here = rank_is_armed_here();
+    /* Handlers reset their signal as they end, and another thread may fault at that moment. */
+    bool in_one_step = here && action && action->sa_handler == SIG_DFL;
+    struct sigaction before = wanted[signal];
+    struct sigaction actual;
+    if (LIBC(sigaction)(signal, in_one_step ? NULL : action, &actual) != 0)
+        return -1;
+    if (in_one_step) {
+        wanted[signal] = *action;
+        stand_first(signal, &wanted[signal]);
+    } else if (here && action) {
+        take(signal);
+    }
+    if (old)
+        *old = is_ours(&actual) ? before : actual;
+    return 0;
+}
+
+static sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal,
+                                sighandler_t handler)
+{
+    if (!is_taken(signal))
+        return next(signal, handler);
+    struct sigaction old;
+    if (handler == SIG_DFL)
+        return sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, &old) == 0
+                   ? old.sa_handler
+                   : SIG_ERR;
+    sighandler_t before = wanted[signal].sa_handler;
+    old.sa_handler = next(signal, handler);
+    if (rank_is_armed_here())
+        take(signal);
+    return is_ours(&old) ? before : old.sa_handler;
+}
+
+EXPORT sighandler_t signal(int signal_number, sighandler_t handler)
+{
+    return set_handler(LIBC(signal), signal_number, handler);
+}
+
+/* What signal() becomes under -std=c99. */
+EXPORT sighandler_t __sysv_signal(int signal, sighandler_t handler)
+{
+    return set_handler(LIBC(__sysv_signal), signal, handler);
+}
+
+static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)
+{
+    if (!set || how == SIG_UNBLOCK || !LOAD(taken))
+        return set;
+    *copy = *set;
+    dispositions_keep_open(copy);
+    return copy;
+}
+
+EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t copy;
+    return LIBC(sigprocmask)(how, without_ours(how, set, &copy), old);
+}
+
+EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+{
+    sigset_t copy;
+    return LIBC(pthread_sigmask)(how, without_ours(how, set, &copy), old);
+}

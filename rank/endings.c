@@ -1,0 +1,164 @@
+#include "rank/endings.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/text.h"
+#include "rank/event.h"
+#include "rank/failure.h"
+#include "rank/job.h"
+#include "rank/loader.h"
+#include "rank/monitor.h"
+#include "rank/rank.h"
+#include "rank/record.h"
+#include "rank/signal_stack.h"
+#include "rank/system.h"
+
+/* The first rank to exit makes the launcher kill the rest, so all get a moment to tidy up. */
+enum { ABORT_STATUS = 124, TIDYING_MS = 400, QUIT_TIDYING_MS = 150 };
+
+static struct {
+    uint32_t called;
+    uint32_t thread;
+    int status;
+    uint64_t wall_ns;
+} exiting;
+
+static bool is_inside_mpi_job(void)
+{
+    uint8_t state = LOAD(record->process.mpi_state);
+    return state != MPI_UNUSED && state != MPI_ENDED;
+}
+
+static struct cause exit_cause(int status, const char *function)
+{
+    struct cause cause = {.kind = CAUSE_EXIT, .code = status & 0xff};
+    TEXT_FORMAT(cause.subject, "%s", function);
+    return cause;
+}
+
+void ending_claim_cause(struct cause *cause)
+{
+    if (!LOAD(exiting.called) || cause->kind != CAUSE_SIGNAL || exiting.thread == cause->thread ||
+        exiting.wall_ns > cause->wall_ns || !is_inside_mpi_job())
+        return;
+    *cause = exit_cause(exiting.status, "exit");
+    cause->thread = exiting.thread;
+    cause->wall_ns = exiting.wall_ns;
+}
+
+void ending_finish(const struct registers *registers)
+{
+    bool failed_elsewhere = job_word(WORD_RAISED + EVENT_FINAL);
+    struct dump_order order = {.event = FINAL_EVENT,
+                               .trigger = failed_elsewhere ? TRIGGER_FAILURE : TRIGGER_CLEAN_END,
+                               .own = registers,
+                               .job_may_go_on = true};
+    uint64_t began = now_ms();
+    dump_self(&order);
+    if (failed_elsewhere)
+        event_see_through(&order, began);
+}
+
+static bool wants_last_dump(void)
+{
+    return job.page && (rank.settings.dump == DUMP_ALWAYS || rank.settings.trace ||
+                        job_word(WORD_RAISED + EVENT_FINAL));
+}
+
+bool ending_is_expected(const struct registers *registers)
+{
+    if (job_word(WORD_ABORT))
+        ending_abort_job();
+    if (!job_word(WORD_QUIT) || job_word(WORD_RAISED + EVENT_FINAL) ||
+        record->process.mpi_state < MPI_ENDING)
+        return false;
+    monitor_stop();
+    if (wants_last_dump())
+        ending_finish(registers);
+    job_leave();
+    pause_ms(QUIT_TIDYING_MS);
+    return true;
+}
+
+_Noreturn void ending_abort_job(void)
+{
+    job_unlink_node_files();
+    pause_ms(TIDYING_MS);
+    for (;;)
+        syscall(SYS_exit_group, ABORT_STATUS);
+}
+
+static bool is_under_fault_handler(void)
+{
+    return this_thread && fault_is_current(this_thread, (uintptr_t)__builtin_frame_address(0));
+}
+
+static void judge(int status, const char *function)
+{
+    if (!rank_is_armed_here() || failure_is_on_this_thread())
+        return;
+    int saved_errno = errno;
+    if (job.page && job_word(WORD_ABORT))
+        ending_abort_job();
+    if (is_inside_mpi_job() || is_under_fault_handler() || failure_is_under_way()) {
+        struct cause cause = exit_cause(status, function);
+        failure_report(&cause);
+    } else {
+        if (status != 0 && job.membership == MEMBER_RANK && record->process.size > 1)
+            job_raise(WORD_QUIT, 1);
+        monitor_stop();
+        if (wants_last_dump())
+            failure_report(&(struct cause){.kind = CAUSE_NONE});
+        job_leave();
+    }
+    errno = saved_errno;
+}
+
+static void judge_last(int status, void *unused)
+{
+    (void)unused;
+    judge(status, LOAD(exiting.called) ? "exit" : "");
+}
+
+void endings_prepare(void)
+{
+    on_exit(judge_last, NULL);
+}
+
+EXPORT void exit(int status)
+{
+    if (rank_is_armed_here() && is_under_fault_handler()) {
+        judge(status, "exit"); /* now: after a fault, the exit handlers may well hang */
+    } else if (rank_is_armed_here() && thread_adopt() && !LOAD(exiting.called)) {
+        exiting.thread = this_thread->state->id;
+        exiting.status = status;
+        exiting.wall_ns = instant_now().wall_ns;
+        STORE(exiting.called, true);
+    }
+    LIBC(exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void quick_exit(int status)
+{
+    judge(status, "quick_exit");
+    LIBC(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _exit(int status)
+{
+    judge(status, "_exit");
+    LIBC(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    judge(status, "_Exit");
+    LIBC(_exit)(status);
+    __builtin_unreachable();
+}

@@ -1,0 +1,134 @@
+#include "rank/exceptions.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "format/text.h"
+#include "rank/callers.h"
+#include "rank/loader.h"
+#include "rank/modules.h"
+#include "rank/system.h"
+
+/* As the Itanium C++ ABI and libstdc++ lay them out. */
+struct type_info {
+    const struct type_methods *methods;
+    const char *name;
+};
+
+struct type_methods {
+    void *destructors[2];
+    void *is_pointer;
+    void *is_function;
+    bool (*catches)(const struct type_info *, const struct type_info *thrown, void **object,
+                    unsigned outer);
+};
+
+struct exception_methods {
+    void *destructors[2];
+    const char *(*what)(const void *);
+};
+
+/* It has a destructor, so it is returned through a hidden pointer, as this larger struct is. */
+struct exception_pointer {
+    void *object;
+    void *unused[3];
+};
+
+static struct {
+    const struct thread *thread;
+    char type[sizeof((struct cause *)0)->subject];
+    char what[sizeof((struct cause *)0)->text];
+} uncaught;
+
+static const uintptr_t *libc_abort_message;
+
+void exceptions_prepare(void)
+{
+    libc_abort_message = dlvsym(RTLD_NEXT, "__abort_msg", "GLIBC_PRIVATE");
+    dlerror();
+}
+
+void exceptions_explain_abort(struct cause *cause)
+{
+    if (this_thread && LOAD(uncaught.thread) == this_thread) {
+        cause->flags |= CAUSE_EXCEPTION;
+        TEXT_FORMAT(cause->subject, "%s", uncaught.type);
+        TEXT_FORMAT(cause->text, "%s", uncaught.what);
+    } else if (libc_abort_message && *libc_abort_message) {
+        memory_read_text(cause->text, *libc_abort_message + sizeof(unsigned), sizeof cause->text);
+    }
+}
+
+void __cxa_throw(void *object, struct type_info *type, void (*destroy)(void *));
+
+/* Several C++ runtimes can be loaded, each private to the modules that need it. */
+static __typeof__(&__cxa_throw) thrower_for(uintptr_t caller)
+{
+    static struct cached_word known[64];
+    struct cached_word *entry = &known[(hash_word(caller) >> 32) % LENGTH_OF(known)];
+    uint64_t key = code_key(caller);
+    uint64_t thrower;
+    if (!cached_get(entry, key, &thrower)) {
+        void *runtime = symbol_find(RTLD_NEXT, "__cxa_throw") ? NULL : library_at(caller, "__cxa_throw");
+        thrower = runtime ? (uintptr_t)symbol_find(runtime, "__cxa_throw") : (uintptr_t)NEXT(__cxa_throw);
+        cached_put(entry, key, thrower);
+    }
+    return (__typeof__(&__cxa_throw))thrower;
+}
+
+/* Code from clang unwinds to the enclosing region before it terminates, and by then the frames
+ * that matter are gone. */
+EXPORT void __cxa_throw(void *object, struct type_info *type, void (*destroy)(void *))
+{
+    struct thread *thread = this_thread;
+    if (thread) {
+        thread->thrown = object;
+        thread->throw_depth = callers_collect(thread, CALLER, thread->throw_frames, THROW_FRAMES);
+    }
+    thrower_for(RETURN_ADDRESS)(object, type, destroy);
+    abort();
+}
+
+static const char *what_of(void *runtime, const struct type_info *type, void *object)
+{
+    const struct type_info *base = symbol_find(runtime, "_ZTISt9exception");
+    if (!base || !object || !base->methods->catches(base, type, &object, 1))
+        return "";
+    const char *what = (*(const struct exception_methods **)object)->what(object);
+    return what ? what : "";
+}
+
+/* what() is the program's code, so it is called here and not in the signal handler. */
+static void note_uncaught(void)
+{
+    static uint32_t noted;
+    struct thread *thread = this_thread;
+    void *runtime = thread ? library_find("_ZSt17current_exceptionv") : NULL;
+    if (!runtime || !symbol_find(runtime, "_ZN9__gnu_cxx27__verbose_terminate_handlerEv"))
+        return;
+    const struct type_info *(*current_type)(void) = symbol_find(runtime, "__cxa_current_exception_type");
+    struct exception_pointer (*current)(void) = symbol_find(runtime, "_ZSt17current_exceptionv");
+    const struct type_info *type = current_type ? current_type() : NULL;
+    if (!type || SWAP(noted, true))
+        return;
+    void *object = current().object;
+    if (object != thread->thrown) /* thrown on another thread, and rethrown here */
+        thread->throw_depth = 0;
+    TEXT_FORMAT(uncaught.type, "%s", type->name + (type->name[0] == '*'));
+    STORE(uncaught.thread, thread);
+    TEXT_FORMAT(uncaught.what, "%s", what_of(runtime, type, object));
+}
+
+/* std::terminate, and the default handler, which a noexcept violation reaches without it. */
+#define TERMINATOR(name) \
+    void name(void); \
+    EXPORT void name(void) \
+    { \
+        note_uncaught(); \
+        if (NEXT(name)) \
+            NEXT(name)(); \
+        abort(); \
+    }
+
+TERMINATOR(_ZSt9terminatev)
+TERMINATOR(_ZN9__gnu_cxx27__verbose_terminate_handlerEv)

@@ -1,0 +1,231 @@
+#include "rank/failure.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/signals.h"
+#include "format/text.h"
+#include "rank/dispositions.h"
+#include "rank/endings.h"
+#include "rank/errands.h"
+#include "rank/event.h"
+#include "rank/exceptions.h"
+#include "rank/job.h"
+#include "rank/launch.h"
+#include "rank/rank.h"
+#include "rank/record.h"
+#include "rank/signal_stack.h"
+#include "rank/system.h"
+
+enum { DEADLINE_MARGIN_MS = 1000, SECOND_THREAD_MS = 5000 };
+enum { NO_FAILURE, REPORTING, REPORTED };
+
+static uint32_t stage;
+static struct cause first; /* what the process must die of, if we cannot finish */
+static uint32_t suspect;   /* 1 + the id of the thread whose cause is in the record */
+static uint32_t hold_is_over;
+static THREAD_LOCAL bool is_on_path;
+static THREAD_LOCAL struct cause *cause_to_report;
+
+bool failure_is_under_way(void)
+{
+    return LOAD(stage) != NO_FAILURE;
+}
+
+bool failure_is_on_this_thread(void)
+{
+    return is_on_path;
+}
+
+void failure_suspect(const struct cause *cause)
+{
+    if (failure_is_under_way() ||
+        !(REPLACE(suspect, 0, cause->thread + 1) || LOAD(suspect) == cause->thread + 1))
+        return;
+    record->cause = *cause;
+    record->cause.flags |= CAUSE_PROVISIONAL;
+    if (job.seat)
+        STORE(job.seat->failing, true);
+}
+
+void failure_acquit(uint32_t thread_id)
+{
+    if (LOAD(suspect) != thread_id + 1 || failure_is_under_way())
+        return;
+    record->cause.kind = CAUSE_NONE;
+    if (job.seat)
+        STORE(job.seat->failing, false);
+    STORE(suspect, 0);
+}
+
+_Noreturn void failure_give_up(void)
+{
+    if (first.signal)
+        disposition_die_now(first.signal);
+    for (;;)
+        syscall(SYS_exit_group, first.kind == CAUSE_MPI_ERROR ? 1 : first.code);
+}
+
+static void say_cause(const struct cause *cause, const struct thread *thread)
+{
+    char who[32] = "";
+    char what[320];
+    if (thread && thread_number(thread->state) >= 0 && cause->kind != CAUSE_TERMINATED)
+        TEXT_FORMAT(who, ", thread %d", thread_number(thread->state));
+    if (cause->signal)
+        signal_describe(cause, rank.pid, what, sizeof what);
+    else if (cause->kind == CAUSE_EXIT)
+        TEXT_FORMAT(what, "ends with status %d, without MPI_Finalize", cause->code);
+    else if (cause->kind == CAUSE_MPI_ABORT)
+        TEXT_FORMAT(what, "MPI_Abort with code %d", cause->code);
+    else
+        TEXT_FORMAT(what, "fatal error in %s", cause->subject);
+    say("rank %d (%s, pid %d)%s: %s", record->process.rank, launch.host, rank.pid, who, what);
+}
+
+static bool follows_another_failure(void)
+{
+    job_poll(0);
+    bool follows = job_word(WORD_RAISED + EVENT_FINAL);
+    for (uint32_t i = 0; !follows && i < node_page_seats(job.page); i++)
+        follows = seat_is_dead(&job.page->seats[i]);
+    return follows;
+}
+
+static void hold_for_debugger(void)
+{
+    errand_set_deadline(rank.settings.hold + DEADLINE_MARGIN_MS);
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* still only for this user */
+    say("holding rank %d for %lu s. To attach, on %s: gdb -p %d    To go on: kill %d",
+        record->process.rank, (rank.settings.hold + 999) / 1000, launch.host, rank.pid, rank.pid);
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigaddset(&ending, SIGINT);
+    signal_mask(SIG_UNBLOCK, &ending, NULL);
+    futex_wait_until(&hold_is_over, false, now_ms() + rank.settings.hold);
+}
+
+static void report(struct cause cause, const struct registers *registers)
+{
+    uint64_t began = now_ms();
+    errand_set_deadline(rank.settings.grace + DEADLINE_MARGIN_MS);
+    job_join(rank.links_mpi ? MEMBER_RANK : MEMBER_ALONE);
+    STORE(job.seat->failing, true);
+    if (cause.signal == SIGABRT)
+        exceptions_explain_abort(&cause);
+    ending_claim_cause(&cause);
+    if (follows_another_failure())
+        cause.flags |= CAUSE_LATE;
+    bool terminated = cause.kind == CAUSE_TERMINATED;
+    if (terminated && ending_is_expected(registers))
+        return;
+
+    record->cause = cause;
+    bool too_late = job_word(WORD_REPORTED + EVENT_FINAL);
+    if (job_raise(WORD_RAISED + EVENT_FINAL, 1) ? !(cause.flags & CAUSE_LATE)
+                                                : too_late && !terminated)
+        say_cause(&cause, this_thread);
+    if (too_late)
+        return;
+    struct dump_order order = {.event = FINAL_EVENT,
+                               .trigger = TRIGGER_FAILURE,
+                               .own = registers,
+                               .in_a_hurry = terminated,
+                               .keep_parked = true,
+                               .replace = true};
+    dump_self(&order);
+    STORE(job.seat->failing, false);
+    event_see_through(&order, began);
+    if (rank.settings.hold && !terminated)
+        hold_for_debugger();
+}
+
+static void open_only_our_signals(sigset_t *old)
+{
+    sigset_t blocked;
+    sigfillset(&blocked);
+    dispositions_keep_open(&blocked);
+    signal_mask(SIG_SETMASK, &blocked, old);
+}
+
+/* The first thread ends the process. If it was on its way out through MPI or exit(), that may
+ * need this thread, or hang without it. */
+static void wait_for_first_thread(void)
+{
+    futex_wait_until(&stage, REPORTING, UINT64_MAX);
+    pause_ms(first.signal ? SECOND_THREAD_MS : SECOND_THREAD_MS / 10);
+}
+
+void failure_handle(struct fault *fault)
+{
+    if (fault->cause.kind == CAUSE_TERMINATED && failure_is_under_way()) {
+        STORE(hold_is_over, true);
+        futex_wake_all(&hold_is_over);
+    }
+    if (is_on_path)
+        failure_give_up();
+    if (LOAD(job.left))
+        return;
+    is_on_path = true;
+    sigset_t old_mask;
+    open_only_our_signals(&old_mask);
+
+    /* What the program's own handler does about a fault is not the cause. */
+    struct thread *thread = thread_adopt();
+    struct cause fatal = fault->cause;
+    if (thread && fault_is_current(thread, fault->registers.value[REGISTER_SP]))
+        fault = thread->fault;
+    if (thread) {
+        fault->cause.thread = thread->state->id;
+        thread->state->failed = fault->cause.kind == CAUSE_SIGNAL ? fault->cause.signal : 0;
+        STORE(thread->fault, fault);
+    } else {
+        fault->cause.thread = NO_THREAD;
+    }
+
+    if (REPLACE(stage, NO_FAILURE, REPORTING)) {
+        first = fatal;
+        report(fault->cause, &fault->registers);
+        errand_set_deadline(0);
+        if (!fatal.signal)
+            dump_release_threads();
+        STORE(stage, REPORTED);
+        futex_wake_all(&stage);
+    } else if (LOAD(stage) == REPORTING) {
+        wait_for_first_thread();
+    }
+    if (thread)
+        STORE(thread->fault, NULL);
+    signal_mask(SIG_SETMASK, &old_mask, NULL);
+    is_on_path = false;
+}
+
+void failure_run_report(const struct registers *registers)
+{
+    if (!cause_to_report)
+        return;
+    if (cause_to_report->kind == CAUSE_NONE)
+        ending_finish(registers);
+    else
+        failure_handle(&(struct fault){*cause_to_report, *registers});
+}
+
+/* By way of a signal, for the sake of its stack: the thread's own may have no room for a dump. */
+void failure_report(struct cause *cause)
+{
+    if (!rank_is_armed_here() || is_on_path)
+        return;
+    thread_adopt();
+    cause->wall_ns = instant_now().wall_ns;
+    cause_to_report = cause;
+    sigset_t ours;
+    sigset_t old;
+    sigemptyset(&ours);
+    sigaddset(&ours, ERRAND_SIGNAL);
+    signal_mask(SIG_UNBLOCK, &ours, &old);
+    errand_send(gettid(), ERRAND_REPORT);
+    signal_mask(SIG_SETMASK, &old, NULL);
+    cause_to_report = NULL;
+}

@@ -1,0 +1,15 @@
+/* Notices, from counters alone, that nothing moves while someone waits. For the monitor. */
+#ifndef RANK_HANG_H
+#define RANK_HANG_H
+
+#include "rank/base.h"
+
+void hang_watch_rank(uint64_t elapsed_ms);
+
+/* Asks the other nodes, and raises a snapshot if none has moved either. */
+void hang_watch_node(void);
+
+/* The next snapshot of the same hang comes when it has lasted twice as long. */
+void hang_note_snapshot(void);
+
+#endif

@@ -1,0 +1,314 @@
+#include "rank/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/files.h"
+#include "format/salvage.h"
+#include "format/text.h"
+#include "rank/launch.h"
+#include "rank/rank.h"
+#include "rank/record.h"
+#include "rank/run.h"
+#include "rank/system.h"
+
+enum { BEING_SET_UP = 1, SETUP_PATIENCE_MS = 30000, ATTEMPTS = 200 };
+
+struct job job;
+
+static char parent_folder[RUN_PATH_SIZE];
+static char refuge_folder[RUN_PATH_SIZE];
+static char page_path[RUN_PATH_SIZE]; /* empty for a private page */
+
+static void make_absolute(char path[RUN_PATH_SIZE], const char *folder)
+{
+    path[0] = '\0';
+    if (folder[0] != '/' && !getcwd(path, RUN_PATH_SIZE))
+        text_format(path, RUN_PATH_SIZE, ".");
+    if (strcmp(folder, ".") != 0)
+        text_append(path, RUN_PATH_SIZE, "%s%s", path[0] ? "/" : "", folder);
+    for (size_t end = strlen(path); end > 0 && strchr("/\r\n", path[end - 1]); end--)
+        path[end - 1] = '\0';
+}
+
+void job_prepare(void)
+{
+    const char *folder = getenv(SETTING_PREFIX "DIR");
+    make_absolute(parent_folder, folder && *folder ? folder : ".");
+    /* Not $TMPDIR: schedulers wipe that as the job ends. */
+    make_absolute(refuge_folder, access("/tmp", W_OK) == 0 ? "/tmp" : SHM_FOLDER);
+}
+
+static enum salvage_choice save_if_wanted(struct node_page *page, bool alive, void *context)
+{
+    (void)alive, (void)context;
+    return access(node_page_run(page), F_OK) == 0 ? SALVAGE_SAVE : SALVAGE_DISCARD;
+}
+
+void job_clear_leftovers(void)
+{
+    salvage_node(&(struct salvage){.choose = save_if_wanted});
+}
+
+/* A page that is set up but that nobody holds was left by a killed job with the same id. */
+static bool lock_for_use(int fd)
+{
+    uint64_t magic = 0;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && file_read(fd, &magic, sizeof magic) > 0 && magic) {
+        unlink(page_path);
+        return false;
+    }
+    struct stat status;
+    return flock(fd, LOCK_SH | LOCK_NB) == 0 && fstat(fd, &status) == 0 && status.st_nlink > 0;
+}
+
+static struct node_page *map_shared_page(void)
+{
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        struct stat status;
+        int fd = file_open_own(page_path, O_RDWR | O_CREAT, &status);
+        if (fd < 0)
+            return NULL;
+        bool locked = lock_for_use(fd);
+        void *page = MAP_FAILED;
+        if (locked && syscall(SYS_fallocate, fd, 0, 0, sizeof(struct node_page)) == 0)
+            page = mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        else if (locked)
+            unlink(page_path);
+        file_close(fd);
+        if (locked)
+            return page == MAP_FAILED ? NULL : page;
+        pause_ms(1);
+    }
+    return NULL;
+}
+
+static void set_up_page(struct node_page *page, const char *id, enum membership membership)
+{
+    TEXT_FORMAT(page->name, "%s", launch.host);
+    if (!page_path[0])
+        TEXT_APPEND(page->name, ".%d", launch.rank);
+    bool sole_rank = membership == MEMBER_ALONE || !launch.launched;
+    run_name(page->run, parent_folder, id, sole_rank);
+    run_name(page->refuge, refuge_folder, id, false);
+    int error = membership == MEMBER_RANK ? run_enter(page) : 0;
+    if (error) {
+        page->relocated = true;
+        run_leave(page);
+        run_remove_if_empty(page->run);
+    }
+    if (error && (page_path[0] || launch.rank == 0))
+        say("warning: cannot write to %s (%s), so if the job fails, the dumps of %s go to its %s. "
+            "Set HYBRID_DIR to a folder that all nodes share.",
+            parent_folder[0] ? parent_folder : "/", error_text(error), launch.host, refuge_folder);
+    STORE(page->magic, NODE_PAGE_MAGIC);
+}
+
+static struct seat *take_seat(struct node_page *page)
+{
+    for (uint64_t deadline = now_ms() + SETUP_PATIENCE_MS; LOAD(page->magic) == BEING_SET_UP;) {
+        if (now_ms() > deadline)
+            return NULL;
+        pause_ms(1);
+    }
+    for (uint32_t i = 0; i < node_page_seats(page); i++)
+        if (LOAD(page->seats[i].state) != SEAT_EMPTY && page->seats[i].rank == record->process.rank)
+            return NULL;
+    uint32_t index = ADD(page->seats_taken, 1) - 1;
+    if (index >= NODE_SEATS || page->magic != NODE_PAGE_MAGIC || LOAD(page->closed))
+        return NULL;
+    struct seat *seat = &page->seats[index];
+    seat->rank = record->process.rank;
+    seat->pid = rank.pid;
+    seat->heartbeat_ms = now_ms();
+    TEXT_FORMAT(seat->record, "%s", record_path);
+    STORE(seat->state, SEAT_RUNNING);
+    return seat;
+}
+
+static void describe_self(enum membership membership)
+{
+    struct process *process = &record->process;
+    bool among_others = membership == MEMBER_RANK && launch.launched;
+    if (among_others)
+        TEXT_FORMAT(process->job, "%s", launch.job);
+    else if (launch.launched)
+        TEXT_FORMAT(process->job, "%s+%d", launch.job, rank.pid);
+    else
+        TEXT_FORMAT(process->job, "%s.%d", launch.host, rank.pid);
+    TEXT_FORMAT(process->host, "%s", launch.host);
+    process->rank = among_others ? launch.rank : 0;
+    process->size = among_others ? launch.size : 1;
+    process->local_size = among_others ? launch.local_size : 1;
+}
+
+/* Sits down on `page`, which the first to come sets up. */
+static bool sit_on(struct node_page *page, enum membership membership, bool *first)
+{
+    if (!page)
+        return false;
+    *first = REPLACE(page->magic, 0, BEING_SET_UP);
+    if (*first)
+        set_up_page(page, record->process.job, membership);
+    struct seat *seat = take_seat(page);
+    if (!seat) {
+        munmap(page, sizeof *page);
+        return false;
+    }
+    struct node_page *old = job.page; /* stays mapped: the monitor may be waiting on it */
+    STORE(job.seat, seat);
+    STORE(job.page, page);
+    job.membership = membership;
+    if (old) {
+        ADD(old->doorbell, 1);
+        futex_wake_all(&old->doorbell);
+    }
+    return true;
+}
+
+bool job_join(enum membership membership)
+{
+    static struct node_page private_pages[2];
+    if (job.membership >= membership)
+        return false;
+    if (page_path[0])
+        unlink(page_path);
+    describe_self(membership);
+    bool first = false;
+    node_page_path(record->process.job, launch.host, page_path);
+    if (record_path[0] && sit_on(map_shared_page(), membership, &first))
+        return first;
+
+    /* Without shared memory each rank is a node of its own, and talks through the run folder. */
+    page_path[0] = '\0';
+    record_note_gap(GAP_NO_SHM);
+    if (membership == MEMBER_RANK && launch.rank == 0)
+        say("warning: cannot use " SHM_FOLDER ", so a rank that gets SIGKILL will leave no record");
+    sit_on(&private_pages[membership == MEMBER_RANK], membership, &first);
+    return false;
+}
+
+static bool all_seats_finished(void)
+{
+    for (uint32_t i = 0; i < node_page_seats(job.page); i++)
+        if (LOAD(job.page->seats[i].state) == SEAT_RUNNING)
+            return false;
+    return true;
+}
+
+void job_leave(void)
+{
+    if (SWAP(job.left, true))
+        return;
+    if (job.page)
+        __atomic_store_n(&job.seat->state, SEAT_FINISHED, __ATOMIC_SEQ_CST);
+    record_unlink();
+    if (!job.page || !all_seats_finished() || SWAP(job.page->closed, true))
+        return;
+    if (page_path[0])
+        unlink(page_path);
+    if (!run_leave(job.page))
+        return;
+    job_poll(0);
+    if (job_word(WORD_RAISED + EVENT_SIGNAL) && !job_word(WORD_RAISED + EVENT_FINAL))
+        say("the job was asked to end, and did so cleanly. To see where it was: hybrid merge %s",
+            node_page_run(job.page));
+    run_remove_if_empty(job.page->run);
+    if (job.page->relocated)
+        run_remove_if_empty(job.page->refuge);
+}
+
+void job_abandon(void)
+{
+    if (job.page && page_path[0])
+        munmap(job.page, sizeof *job.page);
+    job = (struct job){.left = true};
+    page_path[0] = '\0';
+}
+
+void job_set_identity(int world_rank, int size)
+{
+    record->process.rank = job.seat->rank = world_rank;
+    record->process.size = size;
+    if (!launch.launched && size > 1)
+        record->process.local_size = 0;
+}
+
+void job_set_mpi_state(enum mpi_state state)
+{
+    STORE(record->process.mpi_state, state);
+    if (job.seat)
+        STORE(job.seat->mpi_state, state);
+}
+
+bool job_is_on_one_node(void)
+{
+    int size = record->process.size;
+    return (int)node_page_seats(job.page) >= size ||
+           (page_path[0] && record->process.local_size == size);
+}
+
+bool seat_is_dead(const struct seat *seat)
+{
+    /* A rank gives up its seat before its record, and the order of these reads mirrors that. */
+    return seat != job.seat && LOAD(seat->state) == SEAT_RUNNING && !file_is_held(seat->record) &&
+           LOAD(seat->state) == SEAT_RUNNING && !LOAD(seat->dumped[EVENT_FINAL]);
+}
+
+void job_ring(void)
+{
+    ADD(job.page->doorbell, 1);
+    futex_wake_all(&job.page->doorbell);
+}
+
+bool job_raise(enum request_word word, uint32_t value)
+{
+    if (!raise_to(&job.page->words[word], value))
+        return false;
+    job_ring();
+    if (run_make(job.page->run) == 0)
+        request_write(job.page->run, word, value);
+    if (LOAD(job.page->relocated) && run_make(job.page->refuge) == 0)
+        request_write(job.page->refuge, word, value);
+    return true;
+}
+
+void job_poll(uint64_t interval_ms)
+{
+    uint64_t now = now_ms();
+    uint64_t last = LOAD(job.page->polled_ms);
+    if (interval_ms && (now < last + interval_ms || !REPLACE(job.page->polled_ms, last, now)))
+        return;
+    uint32_t words[WORD_COUNT];
+    if (request_read(job.page->run, words) != 0 &&
+        (!LOAD(job.page->relocated) || request_read(job.page->refuge, words) != 0))
+        return;
+    bool news = false;
+    /* Backwards, so that whoever sees an event also sees the words that qualify it. */
+    for (int word = WORD_COUNT; word-- > 0;)
+        news |= raise_to(&job.page->words[word], words[word]);
+    if (news)
+        job_ring();
+}
+
+void job_relocate(int error)
+{
+    if (SWAP(job.page->relocated, true))
+        return;
+    say("warning: cannot write to %s (%s); the dumps of %s go to its %s", job.page->run,
+        error_text(error), launch.host, job.page->refuge);
+    job_ring();
+}
+
+void job_unlink_node_files(void)
+{
+    node_page_unlink_records(job.page);
+    if (page_path[0])
+        unlink(page_path);
+}

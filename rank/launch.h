@@ -1,0 +1,27 @@
+/* Who this process is, as its launcher tells before MPI does. */
+#ifndef RANK_LAUNCH_H
+#define RANK_LAUNCH_H
+
+#include "format/record.h"
+#include "rank/base.h"
+
+struct launch {
+    bool launched; /* by a parallel launcher */
+    int rank;
+    int size;
+    int local_size;        /* 0 if unknown */
+    char job[JOB_ID_SIZE]; /* the same on all ranks; empty unless `launched` */
+    char host[HOST_SIZE];
+};
+
+extern struct launch launch;
+
+void launch_identify(void);
+
+/* Whether a rank started this process, which has then only inherited its identity. */
+bool launch_is_by_a_rank(void);
+
+/* Async-signal-safe. A letter such as R, S or T; 0 if there is no such process. */
+char process_status(int pid, int *parent);
+
+#endif

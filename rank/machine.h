@@ -1,0 +1,70 @@
+/* All that depends on the processor. */
+#ifndef RANK_MACHINE_H
+#define RANK_MACHINE_H
+
+#include <ucontext.h>
+
+#include "format/record.h"
+#include "rank/base.h"
+
+#ifndef __x86_64__
+#error "libhybrid needs this file ported to your processor"
+#endif
+
+#define MACHINE_UNWIND_LIBRARY "libunwind-x86_64.so.8"
+
+/* DWARF's numbers, which are libunwind's too. */
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT };
+
+struct registers {
+    uint64_t value[REGISTER_COUNT];
+};
+
+/* A place on the stack: a caller's registers as they are just after the return to it. */
+struct stack_place {
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t fp;
+};
+
+static inline struct registers machine_registers(const ucontext_t *context)
+{
+    static const int order[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    struct registers registers;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers.value[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
+    return registers;
+}
+
+static inline enum access machine_access(const ucontext_t *context)
+{
+    enum { PAGE_FAULT = 14, WAS_WRITE = 2, WAS_FETCH = 16 };
+    greg_t error = context->uc_mcontext.gregs[REG_ERR];
+    if (context->uc_mcontext.gregs[REG_TRAPNO] != PAGE_FAULT)
+        return ACCESS_UNKNOWN;
+    return error & WAS_FETCH ? ACCESS_EXECUTE : error & WAS_WRITE ? ACCESS_WRITE : ACCESS_READ;
+}
+
+/* The caller of the function whose __builtin_frame_address(0) is `frame`. */
+static inline struct stack_place machine_caller(const void *frame)
+{
+    const uintptr_t *words = frame;
+    return (struct stack_place){.pc = words[1], .sp = (uintptr_t)(words + 2), .fp = words[0]};
+}
+
+#define CALLER machine_caller(__builtin_frame_address(0))
+
+/* Where a function keeps its return address, given its caller's stack pointer. */
+static inline uintptr_t machine_return_slot(uintptr_t caller_sp)
+{
+    return caller_sp - sizeof(uintptr_t);
+}
+
+static inline uint64_t machine_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+#endif

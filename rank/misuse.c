@@ -1,0 +1,94 @@
+#include "rank/misuse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "format/files.h"
+#include "format/misuse.h"
+#include "format/text.h"
+#include "rank/job.h"
+#include "rank/modules.h"
+#include "rank/record.h"
+#include "rank/spawn.h"
+#include "rank/system.h"
+
+enum { LOOKUP_LIMIT_MS = 5000 };
+
+static bool is_recorded(enum misuse_kind kind, uintptr_t site)
+{
+    for (uint32_t i = 0; i < record_used(record, TABLE_MISUSES); i++) {
+        const struct misuse *known = record_entry(record, TABLE_MISUSES, i);
+        if (known->site == site && known->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+/* The node page settles it among neighbours, and a file among nodes. */
+static bool is_first_in_job(uint64_t key)
+{
+    struct node_page *page = job.page;
+    if (!page)
+        return true;
+    for (int i = 0; i < ANNOUNCED_SITES; i++) {
+        if (REPLACE(page->announced_sites[i], 0, key)) {
+            char path[RUN_PATH_SIZE];
+            int fd = file_open(TEXT_FORMAT(path, "%s/" RUN_WARNED "%lx", node_page_run(page), key),
+                               O_WRONLY | O_CREAT | O_EXCL);
+            if (fd >= 0)
+                file_close(fd);
+            return fd >= 0 || errno != EEXIST;
+        }
+        if (LOAD(page->announced_sites[i]) == key)
+            break;
+    }
+    return false;
+}
+
+/* Its buffers are static, since the thread's stack may be tiny. */
+static void announce(const struct misuse *misuse)
+{
+    const struct module *module = module_search(misuse->site);
+    const char *path = module ? module_path(module) : "";
+    uintptr_t offset = misuse->site - (module ? module->bias : 0);
+    uint64_t key = hash_combine(misuse->kind, offset);
+    for (const char *name = text_basename(path); *name; name++)
+        key = hash_combine(key, (unsigned char)*name);
+    if (!is_first_in_job(key | 1))
+        return;
+
+    static char deed[320];
+    static char who[64];
+    static char address[24];
+    misuse_describe(misuse, &record->process, deed, sizeof deed);
+    if (misuse->thread_num >= 0)
+        TEXT_FORMAT(who, "rank %d, thread %d", record->process.rank, misuse->thread_num);
+    else
+        TEXT_FORMAT(who, "rank %d, pthread %u", record->process.rank, misuse->thread);
+    TEXT_FORMAT(address, "0x%lx", offset);
+    if (spawn_command((const char *[]){"warn", path, address, who, deed, NULL}, LOOKUP_LIMIT_MS))
+        say("warning: %s+%s: %s %s", text_basename(path), address, who, deed);
+}
+
+void misuse_report(const struct thread *thread, enum misuse_kind kind, enum call_id call,
+                   uintptr_t site, uint32_t other_thread)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (is_recorded(kind, site))
+        return;
+    int saved_errno = errno;
+    pthread_mutex_lock(&lock);
+    int64_t index = is_recorded(kind, site) ? -1 : record_grow(TABLE_MISUSES, 1);
+    if (index >= 0) {
+        struct misuse *misuse = record_entry(record, TABLE_MISUSES, (uint32_t)index);
+        *misuse = (struct misuse){.kind = kind,
+                                  .call = call,
+                                  .thread_num = thread_number(thread->state),
+                                  .thread = thread->state->id,
+                                  .other_thread = other_thread,
+                                  .site = site};
+        announce(misuse);
+    }
+    pthread_mutex_unlock(&lock);
+    errno = saved_errno;
+}

@@ -1,0 +1,62 @@
+/* Stands in front of pthread_create and pthread_join, to know each thread from its first moment. */
+#include <errno.h>
+
+#include "rank/loader.h"
+#include "rank/rank.h"
+#include "rank/stack.h"
+#include "rank/system.h"
+#include "rank/threads.h"
+#include "rank/waits.h"
+
+static void *run_thread(void *value)
+{
+    struct thread *thread = value;
+    futex_wait_until(&thread->bounds_known, false, UINT64_MAX);
+    thread_move_in(thread);
+    errno = 0;
+    return thread->routine(thread->argument);
+}
+
+static enum thread_role role_of_child(const struct thread *creator)
+{
+    bool by_mpi = creator && (creator->mpi_call || creator->state->role == ROLE_MPI_HELPER);
+    return by_mpi ? ROLE_MPI_HELPER : ROLE_OTHER;
+}
+
+EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                          void *(*routine)(void *), void *argument)
+{
+    bool tracked = rank_is_armed_here() && !address_is_ours((uintptr_t)routine);
+    struct thread *thread = tracked ? thread_reserve(role_of_child(this_thread)) : NULL;
+    if (!thread)
+        return LIBC(pthread_create)(handle, attributes, routine, argument);
+
+    thread->routine = routine;
+    thread->argument = argument;
+    thread->state->start_routine = (uintptr_t)routine;
+    int error = LIBC(pthread_create)(handle, attributes, run_thread, thread);
+    if (error) {
+        thread_unreserve(thread);
+        return error;
+    }
+    /* This allocates. In the new thread it would cost a malloc arena that it may never need. */
+    stack_find_of(*handle, thread->state);
+    STORE(thread->bounds_known, true);
+    futex_wake_all(&thread->bounds_known);
+    return 0;
+}
+
+EXPORT int pthread_join(pthread_t handle, void **result)
+{
+    struct thread *self = this_thread;
+    const struct thread *other = NULL;
+    for (uint32_t slot = 0; self && !other && slot < threads_count(); slot++)
+        if (thread_if_alive(slot) && pthread_equal(thread_at(slot)->handle, handle))
+            other = thread_at(slot);
+    if (!other)
+        return LIBC(pthread_join)(handle, result);
+    wait_begin(self, WAIT_JOIN, other->state->id);
+    int error = LIBC(pthread_join)(handle, result);
+    wait_end(self);
+    return error;
+}

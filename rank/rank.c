@@ -1,0 +1,152 @@
+#include "rank/rank.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "rank/dispositions.h"
+#include "rank/endings.h"
+#include "rank/exceptions.h"
+#include "rank/job.h"
+#include "rank/launch.h"
+#include "rank/loader.h"
+#include "rank/modules.h"
+#include "rank/monitor.h"
+#include "rank/record.h"
+#include "rank/signals.h"
+#include "rank/spawn.h"
+#include "rank/system.h"
+#include "rank/threads.h"
+#include "rank/unwind.h"
+
+struct rank rank;
+
+static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+static pthread_mutex_t starting = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+bool rank_is_armed_here(void)
+{
+    return LOAD(rank.phase) == RANK_ARMED && getpid() == rank.pid;
+}
+
+static void become_inert_in_child(void)
+{
+    if (SWAP(rank.phase, RANK_INERT) != RANK_ARMED)
+        return;
+    threads_abandon();
+    dispositions_give_back();
+    record_abandon();
+    job_abandon();
+}
+
+static void prepare(void)
+{
+    libc_function(LIBC_ID_sigaction);
+    settings_read(&rank.settings, environ, NULL);
+    if (rank.settings.disable)
+        STORE(rank.phase, RANK_INERT);
+    endings_prepare();
+}
+
+static void complain(const char *message)
+{
+    say("warning: %s", message);
+}
+
+static bool set_up(void)
+{
+    rank.pid = getpid();
+    launch_identify();
+    if (launch_is_by_a_rank())
+        return false;
+    if (launch.rank == 0) {
+        struct settings again;
+        settings_read(&again, environ, complain);
+    }
+    if (!record_create() || !threads_prepare()) {
+        say("warning: no memory for a record; rank %d goes on without us", launch.rank);
+        record_unlink();
+        return false;
+    }
+    job_prepare();
+    spawn_prepare();
+    signals_prepare();
+    exceptions_prepare();
+    unwind_prepare();
+    pthread_atfork(NULL, NULL, become_inert_in_child);
+    return true;
+}
+
+/* Starting opens files, and a thread must not be cancelled for that. */
+static bool start_with(void (*step)(void))
+{
+    int saved_errno = errno;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_once(&prepared, prepare);
+    if (LOAD(rank.phase) != RANK_INERT) {
+        pthread_mutex_lock(&starting);
+        if (rank.phase == RANK_DORMANT) {
+            STORE(rank.phase, set_up() ? RANK_ARMED : RANK_INERT);
+            if (rank.phase == RANK_ARMED) {
+                thread_adopt();
+                dispositions_take();
+            }
+        }
+        if (rank.phase == RANK_ARMED && step)
+            step();
+        pthread_mutex_unlock(&starting);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved_errno;
+    return LOAD(rank.phase) == RANK_ARMED;
+}
+
+static void start_watching(enum membership membership)
+{
+    if (job_join(membership))
+        job_clear_leftovers();
+    modules_refresh();
+    if (!rank.started)
+        monitor_start();
+    STORE(rank.started, true);
+}
+
+static void start_alone(void)
+{
+    if (!rank.started)
+        start_watching(MEMBER_ALONE);
+}
+
+static void start_as_rank(void)
+{
+    rank.links_mpi = true;
+    start_watching(MEMBER_RANK);
+}
+
+bool rank_arm(void)
+{
+    return start_with(NULL);
+}
+
+bool rank_start_openmp(void)
+{
+    return start_with(start_alone);
+}
+
+bool rank_start_mpi(void)
+{
+    return start_with(start_as_rank);
+}
+
+/* Arming here catches a crash before the first event. */
+__attribute__((constructor)) static void on_load(void)
+{
+    int saved_errno = errno;
+    pthread_once(&prepared, prepare);
+    rank.links_mpi |= symbol_find(RTLD_NEXT, "PMPI_Init") != NULL;
+    if (rank.links_mpi || symbol_find(RTLD_NEXT, "omp_get_thread_num"))
+        rank_arm();
+    errno = saved_errno;
+}

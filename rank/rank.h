@@ -1,0 +1,36 @@
+/* The library's life in a process.
+ *
+ * It is dormant until the process shows that it has MPI or OpenMP. Once armed, it has a record and
+ * signal handlers; the monitor thread and a seat on the node come with the first event. In a
+ * rank's children, and when disabled, it is inert for good.
+ */
+#ifndef RANK_RANK_H
+#define RANK_RANK_H
+
+#include <sys/types.h>
+
+#include "format/settings.h"
+#include "rank/base.h"
+
+enum rank_phase { RANK_DORMANT, RANK_ARMED, RANK_INERT };
+
+struct rank {
+    uint32_t phase;
+    uint32_t started;
+    pid_t pid;
+    bool links_mpi;
+    struct settings settings;
+};
+
+extern struct rank rank;
+
+/* Async-signal-safe. False in a vfork child, which shares our memory. */
+bool rank_is_armed_here(void);
+
+/* At the first MPI or OpenMP event. Both are false if the library is inert. */
+bool rank_start_openmp(void);
+bool rank_start_mpi(void);
+/* For an MPI call that comes before MPI_Init. */
+bool rank_arm(void);
+
+#endif

@@ -1,0 +1,187 @@
+#include "rank/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "format/files.h"
+#include "format/text.h"
+#include "rank/launch.h"
+#include "rank/rank.h"
+#include "rank/system.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* A trace is written a ring at a time, so a short ring would mean many small writes. */
+enum { TRACE_RING = 512 };
+
+struct record *record;
+char record_path[RECORD_PATH_SIZE];
+static size_t record_size;
+
+static uint64_t limit_of(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+static size_t lay_out(struct record *layout)
+{
+    /* Capacity costs only address space, which is scarce under `ulimit -v`. */
+    unsigned divisor = limit_of(RLIMIT_AS) == RLIM_INFINITY ? 1 : 8;
+    layout->history_length =
+        (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? TRACE_RING : 1);
+    size_t history = sizeof(struct history) + layout->history_length * sizeof(struct call);
+    const struct {
+        size_t stride;
+        uint32_t capacity;
+    } tables[TABLE_COUNT] = {
+        [TABLE_THREADS] = {sizeof(struct thread_slot), 2048 / divisor},
+        [TABLE_HISTORIES] = {page_ceiling(history), 2048 / divisor},
+        [TABLE_SCOPES] = {sizeof(struct scope), 262144 / divisor},
+        [TABLE_REQUESTS] = {sizeof(struct request), 32768 / divisor},
+        [TABLE_COMMS] = {sizeof(struct comm), COMM_SLOTS},
+        [TABLE_MODULES] = {sizeof(struct module), 2048},
+        [TABLE_STRINGS] = {1, 256 << 10},
+        [TABLE_MISUSES] = {sizeof(struct misuse), 64},
+    };
+    size_t offset = page_ceiling(sizeof *layout);
+    for (int i = 0; i < TABLE_COUNT; i++) {
+        layout->tables[i] = (struct record_table){
+            .offset = offset, .stride = (uint32_t)tables[i].stride, .capacity = tables[i].capacity};
+        offset += page_ceiling(tables[i].stride * tables[i].capacity);
+    }
+    return offset;
+}
+
+char *record_path_of(int pid, char path[RECORD_PATH_SIZE])
+{
+    return text_format(path, RECORD_PATH_SIZE, SHM_FOLDER "/" SHM_PREFIX "%u.%d" RECORD_SUFFIX,
+                       geteuid(), pid);
+}
+
+/* The name can be taken: by a killed process that had our pid, or in another pid namespace. */
+static int create_file(void)
+{
+    int fd = file_open(record_path_of(rank.pid, record_path), O_RDWR | O_CREAT | O_EXCL);
+    if (fd >= 0 || errno != EEXIST)
+        return fd;
+    TEXT_FORMAT(record_path, SHM_FOLDER "/" SHM_PREFIX "%u.%d.%lx" RECORD_SUFFIX, geteuid(),
+                rank.pid, instant_now().wall_ns);
+    return file_open(record_path, O_RDWR | O_CREAT | O_EXCL);
+}
+
+static struct record *map_file(void)
+{
+    int fd = limit_of(RLIMIT_FSIZE) >= record_size ? create_file() : -1;
+    if (fd < 0) {
+        record_path[0] = '\0';
+        return NULL;
+    }
+    void *mapping = MAP_FAILED;
+    if (flock(fd, LOCK_EX) == 0 && ftruncate(fd, (off_t)record_size) == 0 &&
+        syscall(SYS_fallocate, fd, 0, 0, page_ceiling(sizeof *record)) == 0)
+        mapping = mmap(NULL, record_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    file_close(fd);
+    if (mapping != MAP_FAILED)
+        return mapping;
+    record_unlink();
+    record_path[0] = '\0';
+    return NULL;
+}
+
+bool record_create(void)
+{
+    struct record fresh = {.magic = RECORD_MAGIC, .version = RECORD_VERSION};
+    record_size = lay_out(&fresh);
+    record = map_file();
+    if (!record) {
+        record = memory_map(record_size);
+        fresh.process.gaps = GAP_NO_SHM;
+    }
+    if (!record)
+        return false;
+    madvise(record, record_size, MADV_DONTDUMP);
+    fresh.process.pid = rank.pid;
+    fresh.process.rank = launch.rank;
+    fresh.process.size = launch.size;
+    fresh.process.start = fresh.process.now = instant_now();
+    TEXT_FORMAT(fresh.process.job, "%s", launch.job);
+    *record = fresh;
+    record_add_string("");
+    record->process.program = record_add_string(program_invocation_name);
+    return true;
+}
+
+void record_unlink(void)
+{
+    if (record_path[0])
+        unlink(record_path);
+}
+
+void record_abandon(void)
+{
+    struct record header = *record;
+    void *blank = mmap(record, record_size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    if (blank != MAP_FAILED)
+        *record = header;
+    record_path[0] = '\0';
+}
+
+/* Touching a page that a full /dev/shm cannot back would raise SIGBUS. */
+bool record_commit(enum table table, uint32_t first, uint32_t count)
+{
+    if (!record_path[0])
+        return true;
+    int saved_errno = errno;
+    uintptr_t start = page_floor((uintptr_t)record_entry(record, table, first));
+    size_t size = page_ceiling((uintptr_t)record_entry(record, table, first + count)) - start;
+    bool done = madvise((void *)start, size, MADV_POPULATE_WRITE) == 0;
+    if (!done && errno == EINVAL) { /* before Linux 5.14 */
+        int fd = file_open(record_path, O_RDWR);
+        done = fd >= 0 && syscall(SYS_fallocate, fd, 0, start - (uintptr_t)record, size) == 0;
+        if (fd >= 0)
+            file_close(fd);
+    }
+    errno = saved_errno;
+    return done;
+}
+
+int64_t record_grow(enum table table, uint32_t count)
+{
+    struct record_table *layout = &record->tables[table];
+    for (;;) {
+        uint32_t used = LOAD(layout->used);
+        uint64_t backed = page_ceiling((uint64_t)used * layout->stride);
+        if (count > layout->capacity - used ||
+            ((uint64_t)(used + count) * layout->stride > backed &&
+             !record_commit(table, used, count)))
+            return -1;
+        if (REPLACE(layout->used, used, used + count))
+            return used;
+    }
+}
+
+uint32_t record_add_string(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    int64_t offset = record_grow(TABLE_STRINGS, (uint32_t)size);
+    if (offset < 0)
+        return 0;
+    memcpy(record_entry(record, TABLE_STRINGS, (uint32_t)offset), text, size);
+    return (uint32_t)offset;
+}
+
+void record_note_gap(enum gap gap)
+{
+    if (!(LOAD(record->process.gaps) & gap))
+        __atomic_or_fetch(&record->process.gaps, gap, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,116 @@
+#include "rank/requests.h"
+
+#include "rank/scopes.h"
+
+enum { BUCKET_BITS = 11, BUCKET_SIZE = 15 };
+
+/* One cache line. A full bucket spills into the next one. */
+struct bucket {
+    _Alignas(64) uint32_t places[BUCKET_SIZE]; /* 16 bits of the hash, then the index; or 0 */
+    uint16_t reach;                            /* places beyond it have never been used */
+    uint16_t spilled;
+};
+
+static struct bucket buckets[(1 << BUCKET_BITS) + 1];
+
+static struct bucket *home_of(uint64_t handle)
+{
+    return &buckets[hash_word(handle) >> (64 - BUCKET_BITS)];
+}
+
+static uint32_t mark_of(uint64_t handle)
+{
+    return (uint32_t)(hash_word(handle) >> 16) & 0xffff0000;
+}
+
+static inline uint32_t search(const struct bucket *bucket, uint64_t handle, uint32_t *waited)
+{
+    uint32_t mark = mark_of(handle);
+    for (unsigned i = 0, reach = LOAD(bucket->reach); i < reach; i++) {
+        uint32_t place = LOAD(bucket->places[i]);
+        uint32_t index = place & 0xffff;
+        if (!index || place != (mark | index) || request_at(index)->handle != handle)
+            continue;
+        if (LOAD(request_at(index)->state) != REQUEST_WAITED)
+            return index;
+        *waited = index;
+    }
+    return 0;
+}
+
+uint32_t request_find(uint64_t handle)
+{
+    const struct bucket *bucket = home_of(handle);
+    uint32_t waited = 0;
+    uint32_t index = search(bucket, handle, &waited);
+    if (!index && UNLIKELY(LOAD(bucket->spilled)))
+        index = search(bucket + 1, handle, &waited);
+    return index ? index : waited;
+}
+
+static inline bool exchange(struct bucket *bucket, uint32_t old, uint32_t new)
+{
+    for (uint16_t i = 0; i < BUCKET_SIZE; i++) {
+        if (LOAD(bucket->places[i]) != old || !REPLACE(bucket->places[i], old, new))
+            continue;
+        for (uint16_t reach; UNLIKELY((reach = LOAD(bucket->reach)) <= i);)
+            REPLACE(bucket->reach, reach, i + 1);
+        return true;
+    }
+    return false;
+}
+
+static void discard(struct thread *thread, uint32_t index)
+{
+    struct request *request = request_at(index);
+    STORE(request->state, REQUEST_FREE);
+    if (request->scope)
+        scope_release(thread, request->scope);
+    pool_give(&request_pool, &thread->requests, index);
+}
+
+void request_remove(struct thread *thread, uint32_t index)
+{
+    uint64_t handle = request_at(index)->handle;
+    struct bucket *bucket = home_of(handle);
+    uint32_t place = mark_of(handle) | index;
+    if (exchange(bucket, place, 0) || exchange(bucket + 1, place, 0))
+        discard(thread, index);
+}
+
+uint32_t request_add(struct thread *thread, uint64_t handle, const struct call *call,
+                     enum request_state state)
+{
+    /* MPI hands out a live handle again only if that request ended where we did not see it. */
+    uint32_t stale = request_find(handle);
+    if (UNLIKELY(stale) && LOAD(request_at(stale)->state) != REQUEST_WAITED)
+        request_remove(thread, stale);
+
+    uint32_t index = pool_take(&request_pool, &thread->requests);
+    if (UNLIKELY(!index))
+        return 0;
+    scope_hold(call->scope);
+    *request_at(index) = (struct request){.op = call->op,
+                                          .call = call->id,
+                                          .handle = handle,
+                                          .site = call->site,
+                                          .bytes = call->bytes,
+                                          .scope = call->scope,
+                                          .comm = call->comm,
+                                          .peer = call->peer,
+                                          .tag = call->tag,
+                                          .number = call->number,
+                                          .poster = thread->state->id,
+                                          .thread_num = call->thread_num};
+    STORE(request_at(index)->state, state);
+
+    struct bucket *bucket = home_of(handle);
+    if (LIKELY(exchange(bucket, 0, mark_of(handle) | index)))
+        return index;
+    STORE(bucket->spilled, true);
+    if (exchange(bucket + 1, 0, mark_of(handle) | index))
+        return index;
+    discard(thread, index);
+    record_note_gap(GAP_REQUESTS);
+    return 0;
+}

@@ -1,0 +1,180 @@
+#include "rank/scopes.h"
+
+#include "rank/rank.h"
+
+/* A task that creates its successor and ends would otherwise keep all its forebears alive. */
+enum { DEEPEST_ANCESTRY = 256, IDS_PER_BLOCK = 1000 };
+
+static uint64_t id_blocks;
+
+struct thread *thread_start_openmp(enum openmp_source source)
+{
+    if (LOAD(rank.phase) == RANK_INERT || (!LOAD(rank.started) && !rank_start_openmp()))
+        return NULL;
+    if (!(record->process.openmp & source))
+        __atomic_or_fetch(&record->process.openmp, source, __ATOMIC_RELAXED);
+    return thread_adopt();
+}
+
+static uint64_t new_id(struct thread *thread)
+{
+    if (UNLIKELY(thread->next_scope_id % IDS_PER_BLOCK == 0))
+        thread->next_scope_id = (ADD(id_blocks, 1) - 1) * IDS_PER_BLOCK + 1;
+    return thread->next_scope_id++;
+}
+
+/* The state is written last: the record may be read at any moment. */
+static inline uint32_t publish(struct thread *thread, struct scope fresh, enum scope_state state)
+{
+    uint32_t index = pool_take(&scope_pool, &thread->scopes);
+    if (UNLIKELY(!index))
+        return 0;
+    fresh.state = SCOPE_FREE;
+    fresh.refs = 1;
+    fresh.id = new_id(thread);
+    scope_hold(fresh.parent);
+    *scope_at(index) = fresh;
+    STORE(scope_at(index)->state, state);
+    return index;
+}
+
+static void release_into(struct pool_cache *cache, uint32_t index)
+{
+    while (index) {
+        struct scope *scope = scope_at(index);
+        /* The sole holder cannot race with anyone, and saves the atomic operation. */
+        if (LOAD(scope->refs) != 1 && SUBTRACT(scope->refs, 1) != 0)
+            return;
+        uint32_t parent = scope->parent;
+        STORE(scope->state, SCOPE_FREE);
+        pool_give(&scope_pool, cache, index);
+        index = parent;
+    }
+}
+
+COLD static void release_untracked(uint32_t index)
+{
+    struct pool_cache cache = {0};
+    release_into(&cache, index);
+    pool_drain(&scope_pool, &cache, 0);
+}
+
+void scope_release(struct thread *thread, uint32_t index)
+{
+    if (LIKELY(thread))
+        release_into(&thread->scopes, index);
+    else
+        release_untracked(index);
+}
+
+static inline struct scope created_by(const struct thread *thread, enum scope_kind kind,
+                                      uint32_t parent, uintptr_t site, uintptr_t body)
+{
+    const struct thread_state *state = thread->state;
+    return (struct scope){.kind = kind,
+                          .parent = parent,
+                          .team = parent ? state->team : 0,
+                          .thread_num = (int16_t)thread_number(state),
+                          .creator = state->id,
+                          .runner = state->id,
+                          .site = site,
+                          .body = body,
+                          .born = rank.settings.trace ? machine_ticks() : 0};
+}
+
+uint32_t region_open(struct thread *thread, uintptr_t site, uintptr_t body, uintptr_t frame)
+{
+    struct scope region =
+        created_by(thread, SCOPE_PARALLEL, scope_current(thread->state), site, body);
+    region.frame = frame;
+    return publish(thread, region, SCOPE_RUNNING);
+}
+
+static void join_team(struct thread_state *state, uint32_t team, int thread_num, uint32_t scope)
+{
+    STORE(state->position, ((struct thread_state){.thread_num = thread_num, .scope = scope}).position);
+    state->team = team;
+    state->team_id = team ? scope_at(team)->id : 0;
+    state->wait = WAIT_NONE;
+    state->waits++;
+}
+
+void region_enter(struct thread *thread, uint32_t region, int thread_num, int team_size)
+{
+    if (thread_num != 0)
+        thread->state->role = ROLE_OPENMP;
+    if (!region) {
+        if (thread_num != 0)
+            join_team(thread->state, 0, 0, 0);
+        return;
+    }
+    if (LOAD(scope_at(region)->team_size) == 0)
+        STORE(scope_at(region)->team_size, (uint16_t)team_size);
+    join_team(thread->state, region, thread_num, region);
+}
+
+void region_close(struct thread *thread, uint32_t region)
+{
+    thread->state->progress++;
+    thread->state->wait = WAIT_NONE;
+    if (!region)
+        return;
+    struct scope *scope = scope_at(region);
+    join_team(thread->state, scope->team, scope->thread_num, scope->parent);
+    STORE(scope->state, SCOPE_FINISHED);
+    scope_release(thread, region);
+}
+
+void region_drop_unstarted(struct thread *thread, uint32_t region)
+{
+    if (!region || LOAD(scope_at(region)->refs) == 1)
+        return;
+    for (uint32_t index = 1; index < record_used(record, TABLE_SCOPES); index++)
+        if (LOAD(scope_at(index)->state) == SCOPE_CREATED && scope_at(index)->team == region)
+            task_finish(thread, index);
+}
+
+uint32_t task_create(struct thread *thread, enum scope_kind kind, uint32_t parent, uintptr_t site,
+                     uintptr_t body)
+{
+    struct scope task = created_by(thread, kind, parent, site, body);
+    if (parent && scope_at(parent)->kind != SCOPE_PARALLEL) {
+        task.depth = scope_at(parent)->depth + 1;
+        task.elided = scope_at(parent)->elided;
+        if (UNLIKELY(task.depth >= DEEPEST_ANCESTRY)) {
+            task.elided += task.depth;
+            task.depth = 0;
+            task.parent = task.team;
+        }
+    }
+    return publish(thread, task, SCOPE_CREATED);
+}
+
+uint32_t task_create_sibling(struct thread *thread, uint32_t task)
+{
+    return task ? publish(thread, *scope_at(task), SCOPE_CREATED) : 0;
+}
+
+void task_start(struct thread *thread, uint32_t task, uintptr_t frame)
+{
+    struct thread_state *state = thread->state;
+    state->wait = WAIT_NONE;
+    state->waits++;
+    if (!task)
+        return;
+    struct scope *scope = scope_at(task);
+    scope->frame = frame;
+    scope->runner = state->id;
+    STORE(scope->state, SCOPE_RUNNING);
+    state->scope = task;
+}
+
+void task_finish(struct thread *thread, uint32_t task)
+{
+    if (LIKELY(thread))
+        thread->state->progress++;
+    if (!task)
+        return;
+    STORE(scope_at(task)->state, SCOPE_FINISHED);
+    scope_release(thread, task);
+}

@@ -1,0 +1,34 @@
+/* Time, waiting, memory and stderr, as a signal handler may use them. */
+#ifndef RANK_SYSTEM_H
+#define RANK_SYSTEM_H
+
+#include <signal.h>
+
+#include "format/record.h"
+#include "rank/base.h"
+
+struct instant instant_now(void);
+uint64_t now_ms(void); /* monotonic */
+
+/* Returns when *word is not `seen`, on a wake or a signal, or after `limit_ms`. */
+void futex_wait(uint32_t *word, uint32_t seen, uint64_t limit_ms);
+void futex_wake_all(uint32_t *word);
+/* Whether *word stopped being `seen` before `deadline_ms`. */
+bool futex_wait_until(uint32_t *word, uint32_t seen, uint64_t deadline_ms);
+void pause_ms(uint64_t duration_ms);
+
+/* Zeroed, and committed only as it is touched. NULL on failure. */
+void *memory_map(size_t size);
+/* Copies from an address that may not be mapped. */
+bool memory_read(void *into, uintptr_t address, size_t size);
+/* Copies a string that may be cut short by a hole, and ends it with a NUL. */
+void memory_read_text(char *into, uintptr_t address, size_t size);
+
+/* Bypasses our own sigprocmask(), which keeps some signals open. */
+void signal_mask(int how, const sigset_t *set, sigset_t *old);
+
+/* One line on stderr, after "hybrid: ", in one write. Formats as text_format() does. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+const char *error_text(int error);
+
+#endif

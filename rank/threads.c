@@ -1,0 +1,178 @@
+#include "rank/threads.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "rank/history.h"
+#include "rank/rank.h"
+#include "rank/record.h"
+#include "rank/signal_stack.h"
+#include "rank/stack.h"
+#include "rank/system.h"
+#include "rank/trace.h"
+
+enum { EXITED_THREADS_KEPT = 32 };
+
+THREAD_LOCAL struct thread *this_thread;
+static THREAD_LOCAL bool is_untracked;
+
+static struct thread *threads;
+static uint32_t last_id;
+static uint32_t exited_count;
+static pthread_key_t exit_hook;
+
+uint32_t threads_count(void)
+{
+    return record_used(record, TABLE_THREADS);
+}
+
+struct thread *thread_at(uint32_t slot)
+{
+    return &threads[slot];
+}
+
+static struct thread_state *state_at(uint32_t slot)
+{
+    return &((struct thread_slot *)record_entry(record, TABLE_THREADS, slot))->state;
+}
+
+struct thread *thread_if_alive(uint32_t slot)
+{
+    return LOAD(state_at(slot)->life) == THREAD_ALIVE ? &threads[slot] : NULL;
+}
+
+/* An exited thread is worth keeping for its MPI calls, and then for a deep stack. */
+static uint64_t worth_of(const struct thread_state *state)
+{
+    return state->role == ROLE_MAIN ? UINT64_MAX : (state->calls ? 1ULL << 62 : 0) + state->stack_used;
+}
+
+static void forget_one_exited(struct thread *self)
+{
+    uint32_t least = self->slot;
+    uint64_t least_worth = UINT64_MAX;
+    for (uint32_t slot = 0; slot < threads_count(); slot++) {
+        const struct thread_state *state = state_at(slot);
+        if (LOAD(state->life) != THREAD_EXITED)
+            continue;
+        uint64_t worth = worth_of(state);
+        if (worth < least_worth || (worth == least_worth && state->id < state_at(least)->id)) {
+            least = slot;
+            least_worth = worth;
+        }
+    }
+    if (!REPLACE(state_at(least)->life, THREAD_EXITED, THREAD_CLAIMED))
+        return;
+    if (threads[least].history)
+        record_note_gap(GAP_TRAFFIC);
+    history_forget(&threads[least], self);
+    SUBTRACT(exited_count, 1);
+    ADD(record->process.threads_forgotten, 1);
+    STORE(state_at(least)->life, THREAD_FREE);
+}
+
+static void on_thread_exit(void *value)
+{
+    struct thread *thread = value;
+    if (!rank_is_armed_here())
+        return;
+    stack_measure(thread->state);
+    prctl(PR_GET_NAME, thread->state->name);
+    trace_flush(thread);
+    if (ADD(exited_count, 1) > EXITED_THREADS_KEPT)
+        forget_one_exited(thread);
+    pool_drain(&scope_pool, &thread->scopes, 0);
+    pool_drain(&request_pool, &thread->requests, 0);
+    free(thread->scratch);
+    signal_stack_remove(thread);
+    is_untracked = true;
+    this_thread = NULL;
+    thread->state->current = 0;
+    STORE(thread->state->life, THREAD_EXITED);
+}
+
+bool threads_prepare(void)
+{
+    threads = memory_map(record->tables[TABLE_THREADS].capacity * sizeof *threads);
+    return threads && pthread_key_create(&exit_hook, on_thread_exit) == 0;
+}
+
+void threads_abandon(void)
+{
+    this_thread = NULL;
+}
+
+static int64_t claim_slot(void)
+{
+    for (;;) {
+        for (uint32_t slot = 0; slot < threads_count(); slot++)
+            if (LOAD(state_at(slot)->life) == THREAD_FREE &&
+                REPLACE(state_at(slot)->life, THREAD_FREE, THREAD_CLAIMED))
+                return slot;
+        if (record_grow(TABLE_THREADS, 1) < 0)
+            return -1;
+    }
+}
+
+struct thread *thread_reserve(enum thread_role role)
+{
+    int64_t slot = claim_slot();
+    if (slot < 0) {
+        record_note_gap(GAP_THREADS);
+        return NULL;
+    }
+    struct thread *thread = &threads[slot];
+    stack_t signal_stack = thread->signal_stack;
+    memset(thread, 0, offsetof(struct thread, throw_frames));
+    thread->signal_stack = signal_stack;
+    thread->slot = (uint32_t)slot;
+    thread->state = state_at(thread->slot);
+    *thread->state = (struct thread_state){.life = THREAD_CLAIMED,
+                                           .role = role,
+                                           .id = role == ROLE_MAIN ? 0 : ADD(last_id, 1),
+                                           .still_since = machine_ticks()};
+    return thread;
+}
+
+void thread_unreserve(struct thread *thread)
+{
+    STORE(thread->state->life, THREAD_FREE);
+}
+
+void thread_move_in(struct thread *thread)
+{
+    thread->state->tid = gettid();
+    thread->handle = pthread_self();
+    this_thread = thread;
+    pthread_setspecific(exit_hook, thread);
+    signal_stack_install(thread);
+    STORE(thread->state->life, THREAD_ALIVE);
+}
+
+struct thread *thread_adopt(void)
+{
+    if (this_thread || is_untracked || !rank_is_armed_here())
+        return this_thread;
+    int saved_errno = errno;
+    is_untracked = true; /* a signal in the middle of this must not take a second slot */
+    struct thread *thread = thread_reserve(gettid() == rank.pid ? ROLE_MAIN : ROLE_OTHER);
+    if (thread) {
+        stack_find_own(thread->state);
+        thread_move_in(thread);
+    }
+    errno = saved_errno;
+    return thread;
+}
+
+void *thread_scratch(struct thread *thread, size_t size)
+{
+    if (size > thread->scratch_size) {
+        free(thread->scratch);
+        thread->scratch = malloc(2 * size);
+        thread->scratch_size = thread->scratch ? 2 * size : 0;
+    }
+    return thread->scratch;
+}

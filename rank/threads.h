@@ -1,0 +1,86 @@
+/* The threads of this rank: each has a slot in the record, and this private side. */
+#ifndef RANK_THREADS_H
+#define RANK_THREADS_H
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "format/dump.h"
+#include "rank/machine.h"
+#include "rank/pool.h"
+
+enum { THROW_FRAMES = 48 };
+
+/* A fatal signal that the thread is dealing with, on the stack of its handler. */
+struct fault {
+    struct cause cause;
+    struct registers registers;
+};
+
+struct thread {
+    _Alignas(64) struct thread_state *state;
+    struct history *history; /* NULL until its first MPI call */
+    void *mpi_call;          /* pmpi/'s frame of the call in progress */
+    uint32_t ring_position;
+    uint32_t last_call_scope;
+    uint64_t traced; /* entries already in the trace file */
+    uint64_t next_scope_id;
+    uintptr_t body_hint; /* the outlined function of the construct that is being created */
+    uint32_t slot;
+    struct pool_cache scopes;
+    struct pool_cache requests;
+    void *scratch;
+    size_t scratch_size;
+
+    pthread_t handle;
+    void *(*routine)(void *);
+    void *argument;
+    uint32_t bounds_known;
+    stack_t signal_stack;
+    stack_t program_signal_stack; /* one too small for us, which the program believes it has */
+
+    uint32_t expects_capture;
+    uint32_t parking;
+    struct registers parked;
+    struct fault *fault;
+    int fault_signal;
+    uint64_t fault_since_ms;
+
+    const void *thrown;
+    uint32_t throw_depth;
+    struct frame throw_frames[THROW_FRAMES];
+};
+
+extern THREAD_LOCAL struct thread *this_thread;
+
+bool threads_prepare(void);
+void threads_abandon(void);
+
+/* Async-signal-safe. Registers the calling thread if it is new; NULL if it has no slot. */
+struct thread *thread_adopt(void);
+
+/* For pthread_create: the creator reserves a slot, which the new thread moves into. */
+struct thread *thread_reserve(enum thread_role role);
+void thread_move_in(struct thread *thread);
+void thread_unreserve(struct thread *thread);
+
+/* Async-signal-safe. Slots below the count may be free: see state->life. */
+uint32_t threads_count(void);
+struct thread *thread_at(uint32_t slot);
+struct thread *thread_if_alive(uint32_t slot);
+
+/* Its number in the innermost team, 0 outside a region, -1 if it is not OpenMP's. */
+static inline int thread_number(const struct thread_state *state)
+{
+    return state->team ? state->thread_num : state->role == ROLE_MAIN ? 0 : -1;
+}
+
+static inline struct held_lock *thread_held(const struct thread *thread)
+{
+    return ((struct thread_slot *)thread->state)->held;
+}
+
+/* Memory that lasts until the next call; NULL if there is none. */
+void *thread_scratch(struct thread *thread, size_t size);
+
+#endif
