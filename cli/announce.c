@@ -22,7 +22,8 @@ static bool is_of_a_hang(const struct run_event *event)
     string_list dumps = files_matching(event->path, "*/*" DUMP_SUFFIX);
     dumps.count = dumps.count ? 1 : 0;
     const struct job *one = job_load_files(dumps);
-    return event->event.kind == EVENT_SNAPSHOT && one->ranks.count && one->ranks.items[0]->origin.trigger == TRIGGER_HANG;
+    return event->event.kind == EVENT_SNAPSHOT && one->ranks.count &&
+           one->ranks.items[0]->origin.trigger == TRIGGER_HANG;
 }
 
 /* The first and the latest few stay, and all that somebody asked for. */
@@ -38,11 +39,13 @@ static void prune_snapshots(const struct run *run)
 
 static bool repeats_itself(const struct verdict *verdict, const struct job *earlier)
 {
-    if (!earlier || !earlier->ranks.count || earlier->ranks.items[0]->origin.trigger != TRIGGER_HANG ||
+    if (!earlier || !earlier->ranks.count ||
+        earlier->ranks.items[0]->origin.trigger != TRIGGER_HANG ||
         verdict->job->ranks.items[0]->origin.trigger != TRIGGER_HANG || verdict->moved.ranges.count)
         return false;
     const struct verdict *before = diagnose(earlier, NULL, VIEW_USER);
-    return before->kind == verdict->kind && strcmp(rank_set_text(&before->ranks), rank_set_text(&verdict->ranks)) == 0;
+    return before->kind == verdict->kind &&
+           strcmp(rank_set_text(&before->ranks), rank_set_text(&verdict->ranks)) == 0;
 }
 
 /* With no sign of the missing ranks at all, they may be working where we cannot see. */
@@ -59,7 +62,8 @@ static const struct job *load_within_limits(const struct run *run, const struct 
     size_t dumps = files_matching(event->path, "*/*" DUMP_SUFFIX).count;
     if (dumps <= MOST_RANKS_IN_JOB)
         return job_load_event(run, event);
-    remark("%zu dumps are too many to merge inside the job. For the verdict: hybrid merge %s", dumps, shell_quoted(run->path));
+    remark("%zu dumps are too many to merge inside the job. For the verdict: hybrid merge %s",
+           dumps, shell_quoted(run->path));
     return NULL;
 }
 
@@ -81,7 +85,8 @@ static int announce(int count, char **arguments)
     const struct job *earlier = source_load_earlier(job);
     const struct verdict *verdict = diagnose(job, earlier, VIEW_USER);
     if (repeats_itself(verdict, earlier))
-        remark("still the same %s, after %s", verdict_kind_name(verdict->kind), words_duration(verdict->quiet_seconds));
+        remark("still the same %s, after %s", verdict_kind_name(verdict->kind),
+               words_duration(verdict->quiet_seconds));
     else
         report_as_text(stdout, &(struct report){.verdict = verdict, .first_screen_only = true});
     fflush(stdout);

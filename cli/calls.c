@@ -54,7 +54,8 @@ static void remark_on_gaps(const struct call_listing *listing)
     const struct job *job = listing->job;
     if (listing->dropped)
         remark("%s not kept. HYBRID_TRACE=on keeps all, and HYBRID_HISTORY more",
-               listing->dropped == 1 ? "1 earlier call was" : words("%lu earlier calls were", listing->dropped));
+               listing->dropped == 1 ? "1 earlier call was"
+                                     : words("%lu earlier calls were", listing->dropped));
     if (job->missing.ranges.count)
         remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
     string_list on_symbols = symbolize_notes();
@@ -67,13 +68,15 @@ static void remark_on_gaps(const struct call_listing *listing)
 static int list_calls(int count, char **arguments)
 {
     static const char *const formats[] = {"text", "json", "csv", "perfetto", NULL};
-    static void (*const renderers[][2])(struct call_listing *) = {{calls_as_text, call_summary_as_text},
-                                                                  {calls_as_json, call_summary_as_json},
-                                                                  {calls_as_csv, call_summary_as_csv},
-                                                                  {calls_as_perfetto, NULL}};
+    static void (*const renderers[][2])(struct call_listing *) = {
+        {calls_as_text, call_summary_as_text},
+        {calls_as_json, call_summary_as_json},
+        {calls_as_csv, call_summary_as_csv},
+        {calls_as_perfetto, NULL}};
     struct invocation invocation = parse_arguments(count, arguments, flags, false);
     size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
-    void (*render)(struct call_listing *) = renderers[format][invocation.values[FLAG_SUMMARY].count > 0];
+    void (*render)(struct call_listing *) =
+        renderers[format][invocation.values[FLAG_SUMMARY].count > 0];
     if (!render)
         fail_usage("--summary has no perfetto format");
     struct call_listing listing = {.ranks = flag_set(&invocation, flags, FLAG_RANKS),
@@ -89,5 +92,6 @@ static int list_calls(int count, char **arguments)
     return STATUS_DONE;
 }
 
-const struct command calls_command = {"calls", SOURCE_OPERANDS, "List MPI calls, each with its thread and task ancestry",
+const struct command calls_command = {"calls", SOURCE_OPERANDS,
+                                      "List MPI calls, each with its thread and task ancestry",
                                       "hybrid calls --rank 5 --call Send,Recv", list_calls};

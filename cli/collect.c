@@ -17,11 +17,13 @@ static int collect(int count, char **arguments)
         fail("%s has no folder %s", host, folder);
     struct rescue rescue = runs_rescue(folder);
     if (rescue.error)
-        fail("%s cannot save all its records (%s); they stay in /dev/shm", host, strerror(rescue.error));
+        fail("%s cannot save all its records (%s); they stay in /dev/shm", host,
+             strerror(rescue.error));
     remark("%s: %s saved%s", host, words_count(rescue.saved, "record"),
            rescue.running.count ? "; a job that is still running is left alone" : "");
     return STATUS_DONE;
 }
 
-const struct command collect_command = {"collect", "[FOLDER]", "Save the records that a killed job left on this node",
-                                        "srun --ntasks-per-node 1 hybrid collect; hybrid merge", collect};
+const struct command collect_command = {
+    "collect", "[FOLDER]", "Save the records that a killed job left on this node",
+    "srun --ntasks-per-node 1 hybrid collect; hybrid merge", collect};

@@ -18,12 +18,12 @@ static void print_message(const char *format, va_list arguments)
     terminal_line(terminal_on(stderr), STYLE_PLAIN, "hybrid: %s", words_from(format, arguments));
 }
 
-#define PRINT_MESSAGE(format) \
-    do { \
-        va_list arguments; \
-        va_start(arguments, format); \
+#define PRINT_MESSAGE(format)             \
+    do {                                  \
+        va_list arguments;                \
+        va_start(arguments, format);      \
         print_message(format, arguments); \
-        va_end(arguments); \
+        va_end(arguments);                \
     } while (0)
 
 void remark(const char *format, ...)
@@ -40,19 +40,21 @@ void fail(const char *format, ...)
 void fail_usage(const char *format, ...)
 {
     PRINT_MESSAGE(format);
-    fprintf(stderr, "See: hybrid %s--help\n", current_command ? words("%s ", current_command->name) : "");
+    fprintf(stderr, "See: hybrid %s--help\n",
+            current_command ? words("%s ", current_command->name) : "");
     exit(STATUS_USAGE);
 }
 
 static _Noreturn void print_help(const struct flag *flags)
 {
     const struct command *command = current_command;
-    printf("Usage: hybrid %s %s%s\n\n%s.\n\n", command->name, flags->name ? "[OPTION...] " : "", command->operands,
-           command->summary ? command->summary : "For the library's own use");
+    printf("Usage: hybrid %s %s%s\n\n%s.\n\n", command->name, flags->name ? "[OPTION...] " : "",
+           command->operands, command->summary ? command->summary : "For the library's own use");
     for (const struct flag *flag = flags; flag->name; flag++) {
-        const char *usage = words("  %s--%s %s", flag->letter ? words("-%c, ", flag->letter) : "", flag->name,
-                                  flag->value ? flag->value : "");
-        terminal_paragraph(terminal_on(stdout), STYLE_PLAIN, words("%-*s %s", HELP_COLUMN, usage, flag->help), HELP_COLUMN + 1);
+        const char *usage = words("  %s--%s %s", flag->letter ? words("-%c, ", flag->letter) : "",
+                                  flag->name, flag->value ? flag->value : "");
+        terminal_paragraph(terminal_on(stdout), STYLE_PLAIN,
+                           words("%-*s %s", HELP_COLUMN, usage, flag->help), HELP_COLUMN + 1);
     }
     if (command->example)
         printf("%sExample:\n  %s\n", flags->name ? "\n" : "", command->example);
@@ -65,16 +67,20 @@ static _Noreturn void reject_flag(const char *typed, const struct flag *flags)
     struct spelling spelling = {.typed = words("%.*s", (int)strcspn(name, "="), name)};
     for (const struct flag *flag = flags; flag->name; flag++)
         spelling_consider(&spelling, flag->name);
-    fail_usage("no option %s%s", typed, spelling.best ? words("; did you mean --%s?", spelling.best) : "");
+    fail_usage("no option %s%s", typed,
+               spelling.best ? words("; did you mean --%s?", spelling.best) : "");
 }
 
 /* A switch may have a value only after "=", as in --trace=off. */
 static int takes(const struct flag *flag)
 {
-    return !flag->value ? no_argument : flag->value[0] == '[' ? optional_argument : required_argument;
+    return !flag->value            ? no_argument
+           : flag->value[0] == '[' ? optional_argument
+                                   : required_argument;
 }
 
-struct invocation parse_arguments(int count, char **arguments, const struct flag *flags, bool in_order)
+struct invocation parse_arguments(int count, char **arguments, const struct flag *flags,
+                                  bool in_order)
 {
     LIST(struct option) options = {0};
     const char *letters = in_order ? "+:h" : ":h";
@@ -95,7 +101,9 @@ struct invocation parse_arguments(int count, char **arguments, const struct flag
         if (found == ':')
             fail_usage("%s needs a value", arguments[optind - 1]);
         if (found < FIRST_FLAG)
-            reject_flag(optopt && optopt < FIRST_FLAG ? words("-%c", optopt) : arguments[optind - 1], flags);
+            reject_flag(optopt && optopt < FIRST_FLAG ? words("-%c", optopt)
+                                                      : arguments[optind - 1],
+                        flags);
         list_add(invocation.values[found - FIRST_FLAG], optarg ? optarg : "on");
     }
     for (int i = optind; i < count; i++)
@@ -108,7 +116,8 @@ const char *flag_value(const struct invocation *invocation, int flag, const char
     return invocation->values[flag].count ? *list_last(invocation->values[flag]) : fallback;
 }
 
-size_t flag_choice(const struct invocation *invocation, const struct flag *flags, int flag, const char *const *choices)
+size_t flag_choice(const struct invocation *invocation, const struct flag *flags, int flag,
+                   const char *const *choices)
 {
     const char *value = flag_value(invocation, flag, choices[0]);
     const char *all = NULL;
@@ -120,7 +129,8 @@ size_t flag_choice(const struct invocation *invocation, const struct flag *flags
     fail_usage("--%s takes %s, not \"%s\"", flags[flag].name, all, value);
 }
 
-const struct rank_set *flag_set(const struct invocation *invocation, const struct flag *flags, int flag)
+const struct rank_set *flag_set(const struct invocation *invocation, const struct flag *flags,
+                                int flag)
 {
     struct rank_set *set = invocation->values[flag].count ? NEW(struct rank_set) : NULL;
     list_each (value, invocation->values[flag])

@@ -23,8 +23,8 @@ struct command {
     int (*run)(int count, char **arguments);
 };
 
-extern const struct command merge_command, calls_command, run_command, snapshot_command, collect_command,
-    announce_command, warn_command;
+extern const struct command merge_command, calls_command, run_command, snapshot_command,
+    collect_command, announce_command, warn_command;
 
 /* Set by main(), for messages. */
 extern const struct command *current_command;
@@ -36,14 +36,17 @@ struct invocation {
 
 /* Handles --help, and ends the command on wrong usage. With `in_order`, the first operand ends the
  * flags. `flags` ends with an entry without a name. */
-struct invocation parse_arguments(int count, char **arguments, const struct flag *flags, bool in_order);
+struct invocation parse_arguments(int count, char **arguments, const struct flag *flags,
+                                  bool in_order);
 
 /* The last value of that flag, or `fallback`. */
 const char *flag_value(const struct invocation *invocation, int flag, const char *fallback);
 /* Its position among the `choices`, which end with NULL; 0 if it was not given. */
-size_t flag_choice(const struct invocation *invocation, const struct flag *flags, int flag, const char *const *choices);
+size_t flag_choice(const struct invocation *invocation, const struct flag *flags, int flag,
+                   const char *const *choices);
 /* NULL if it was not given. */
-const struct rank_set *flag_set(const struct invocation *invocation, const struct flag *flags, int flag);
+const struct rank_set *flag_set(const struct invocation *invocation, const struct flag *flags,
+                                int flag);
 
 /* One line on stderr. */
 __attribute__((format(printf, 1, 2))) void remark(const char *format, ...);

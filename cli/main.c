@@ -5,17 +5,20 @@
 #include "format/spelling.h"
 #include "merge/util/words.h"
 
-static const struct command *const commands[] = {&run_command,     &merge_command,    &calls_command, &snapshot_command,
-                                                 &collect_command, &announce_command, &warn_command};
+static const struct command *const commands[] = {
+    &run_command,     &merge_command,    &calls_command, &snapshot_command,
+    &collect_command, &announce_command, &warn_command};
 
 static void print_overview(FILE *file)
 {
     fputs("Usage: hybrid COMMAND [OPTION...]\n\n"
-          "Says which rank, thread, task and line made an MPI+OpenMP job crash or hang.\n\n", file);
+          "Says which rank, thread, task and line made an MPI+OpenMP job crash or hang.\n\n",
+          file);
     for (size_t i = 0; i < LENGTH_OF(commands); i++)
         if (commands[i]->summary)
             fprintf(file, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExample:\n  mpirun -n 4 hybrid run ./app; hybrid merge\n\nEach command has --help.\n", file);
+    fputs("\nExample:\n  mpirun -n 4 hybrid run ./app; hybrid merge\n\nEach command has --help.\n",
+          file);
 }
 
 int main(int count, char **arguments)
@@ -42,5 +45,6 @@ int main(int count, char **arguments)
         if (commands[i]->summary)
             spelling_consider(&spelling, commands[i]->name);
     }
-    fail_usage("no command \"%s\"%s", name, spelling.best ? words("; did you mean %s?", spelling.best) : "");
+    fail_usage("no command \"%s\"%s", name,
+               spelling.best ? words("; did you mean %s?", spelling.best) : "");
 }

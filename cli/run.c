@@ -15,17 +15,22 @@
 
 static const struct flag *setting_flags(void)
 {
-    static const char *const values[] = {[SETTING_PATH] = "DIR", [SETTING_BOOLEAN] = "[=off]", [SETTING_CHOICE] = "WORD",
-                                         [SETTING_COUNT] = "N", [SETTING_DURATION] = "TIME"};
+    static const char *const values[] = {[SETTING_PATH] = "DIR",
+                                         [SETTING_BOOLEAN] = "[=off]",
+                                         [SETTING_CHOICE] = "WORD",
+                                         [SETTING_COUNT] = "N",
+                                         [SETTING_DURATION] = "TIME"};
     struct flag *flags = allocate((setting_count + 1) * sizeof *flags);
     for (size_t i = 0; i < setting_count; i++) {
         const struct setting *setting = &setting_table[i];
         char *name = words("%s", setting->name);
         for (char *letter = name; *letter; letter++)
             *letter = (char)(*letter == '_' ? '-' : tolower((unsigned char)*letter));
-        flags[i] = (struct flag){name, values[setting->type],
-                                 words("%s (" SETTING_PREFIX "%s; %s%sby default %s)", setting->meaning, setting->name,
-                                       setting->choices ? setting->choices : "", setting->choices ? "; " : "", setting->fallback)};
+        flags[i] =
+            (struct flag){name, values[setting->type],
+                          words("%s (" SETTING_PREFIX "%s; %s%sby default %s)", setting->meaning,
+                                setting->name, setting->choices ? setting->choices : "",
+                                setting->choices ? "; " : "", setting->fallback)};
     }
     return flags;
 }
@@ -38,10 +43,13 @@ static const char *find_library(void)
     char found[PATH_MAX];
     if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
         for (size_t i = 0; i < LENGTH_OF(places); i++)
-            if (realpath(words("%.*s%s/" LIBRARY, (int)(text_basename(self) - self), self, places[i]), found))
+            if (realpath(
+                    words("%.*s%s/" LIBRARY, (int)(text_basename(self) - self), self, places[i]),
+                    found))
                 return words("%s", found);
     if (access(LIBDIR "/" LIBRARY, R_OK) != 0)
-        fail("cannot find " LIBRARY " near %s or in " LIBDIR "; install both into one prefix", self);
+        fail("cannot find " LIBRARY " near %s or in " LIBDIR "; install both into one prefix",
+             self);
     return LIBDIR "/" LIBRARY;
 }
 
@@ -91,5 +99,6 @@ static int run(int count, char **arguments)
          !strchr(program, '/') && access(program, X_OK) == 0 ? words("; try ./%s", program) : "");
 }
 
-const struct command run_command = {"run", "PROGRAM [ARGUMENT...]", "Run a program with the library; put it after the launcher",
+const struct command run_command = {"run", "PROGRAM [ARGUMENT...]",
+                                    "Run a program with the library; put it after the launcher",
                                     "srun hybrid run --hang-timeout 10m ./app input.nml", run};

@@ -14,8 +14,8 @@ enum { PATIENCE_SECONDS = 8, CHECK_MICROSECONDS = 50000, ATTEMPTS = 100 };
 static bool may_be_running(const char *run)
 {
     uint32_t request[WORD_COUNT];
-    return request_read(run, request) == 0 && !request[WORD_RAISED + EVENT_FINAL] && !request[WORD_ENDED] &&
-           !request[WORD_ABORT];
+    return request_read(run, request) == 0 && !request[WORD_RAISED + EVENT_FINAL] &&
+           !request[WORD_ENDED] && !request[WORD_ABORT];
 }
 
 /* A program without MPI has no run folder yet, but shows itself on its own node. */
@@ -29,7 +29,8 @@ static const char *find_running(const char *folder)
     if (rescue.running.count)
         return rescue.running.items[0];
     if (runs.count)
-        fail("the job of %s has ended. For its verdict: hybrid merge %s", runs.items[0], shell_quoted(runs.items[0]));
+        fail("the job of %s has ended. For its verdict: hybrid merge %s", runs.items[0],
+             shell_quoted(runs.items[0]));
     fail("no running job in %s. Name its HYBRID_DIR, or the folder where it was started",
          strcmp(folder, ".") == 0 ? "this folder" : folder);
 }
@@ -54,8 +55,10 @@ static void wait_for_dumps(const char *run, struct event event)
     char name[EVENT_NAME_SIZE];
     const char *folder = words("%s/%s", run, event_name(event, name));
     uint32_t ranks;
-    for (time_t deadline = time(NULL) + PATIENCE_SECONDS; time(NULL) <= deadline && access(run, F_OK) == 0;) {
-        if (run_event_is_complete(run, event, &ranks) && files_matching(folder, "*/" RUN_ROSTER).count)
+    for (time_t deadline = time(NULL) + PATIENCE_SECONDS;
+         time(NULL) <= deadline && access(run, F_OK) == 0;) {
+        if (run_event_is_complete(run, event, &ranks) &&
+            files_matching(folder, "*/" RUN_ROSTER).count)
             break;
         usleep(CHECK_MICROSECONDS);
     }
@@ -64,8 +67,10 @@ static void wait_for_dumps(const char *run, struct event event)
         return;
     unlink(words("%s/" RUN_REPORTER, folder));
     rmdir(folder);
-    fail("no rank of %s answers: the job has ended, or is stopped. If it was killed, run `hybrid collect` "
-         "on its nodes", run);
+    fail("no rank of %s answers: the job has ended, or is stopped. If it was killed, run `hybrid "
+         "collect` "
+         "on its nodes",
+         run);
 }
 
 static int snapshot(int count, char **arguments)
@@ -76,7 +81,8 @@ static int snapshot(int count, char **arguments)
     bool as_json = flag_choice(&invocation, flags, 0, formats);
     if (invocation.operands.count > 1)
         fail_usage("give one folder");
-    const char *path = find_running(invocation.operands.count ? invocation.operands.items[0] : default_folder());
+    const char *path =
+        find_running(invocation.operands.count ? invocation.operands.items[0] : default_folder());
     struct event event = request_snapshot(path);
     wait_for_dumps(path, event);
 
@@ -85,11 +91,13 @@ static int snapshot(int count, char **arguments)
     const struct job *job = taken ? job_load_event(&run, taken) : NULL;
     if (!job || job->ranks.count == 0)
         fail("the dumps in %s cannot be read", path);
-    struct report report = {.verdict = diagnose(job, source_load_earlier(job), VIEW_USER), .first_screen_only = true};
+    struct report report = {.verdict = diagnose(job, source_load_earlier(job), VIEW_USER),
+                            .first_screen_only = true};
     (as_json ? report_as_json : report_as_text)(stdout, &report);
     output_close(stdout, NULL);
     return STATUS_DONE;
 }
 
-const struct command snapshot_command = {"snapshot", "[FOLDER]", "Say where a running job is; it goes on",
+const struct command snapshot_command = {"snapshot", "[FOLDER]",
+                                         "Say where a running job is; it goes on",
                                          "hybrid snapshot /scratch/run7", snapshot};

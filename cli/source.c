@@ -53,19 +53,25 @@ static const struct run *locate(const char *folder)
         run = find_run(folder, &had_choice);
     }
     if (rescue.error)
-        remark("a killed job's records cannot be saved (%s); they stay in /dev/shm", strerror(rescue.error));
+        remark("a killed job's records cannot be saved (%s); they stay in /dev/shm",
+               strerror(rescue.error));
     if (run->events.count && had_choice)
         remark("using %s", run->path);
     if (run->events.count)
         return run;
     if (rescue.running.count)
-        fail("the job is still running, and has written no dumps. To see where it is: hybrid snapshot %s",
+        fail("the job is still running, and has written no dumps. To see where it is: hybrid "
+             "snapshot %s",
              shell_quoted(rescue.running.items[0]));
     if (run->path)
-        fail("%s has no dumps. If the job is running, try `hybrid snapshot`; if it was killed, run `hybrid "
-             "collect` on its nodes", run->path);
-    fail("no run folder (" RUN_PREFIX "*) in %s. A healthy job leaves none, unless HYBRID_DUMP=always; a failed "
-         "one leaves it in HYBRID_DIR, or where it was started", strcmp(folder, ".") == 0 ? "this folder" : folder);
+        fail("%s has no dumps. If the job is running, try `hybrid snapshot`; if it was killed, run "
+             "`hybrid "
+             "collect` on its nodes",
+             run->path);
+    fail("no run folder (" RUN_PREFIX
+         "*) in %s. A healthy job leaves none, unless HYBRID_DUMP=always; a failed "
+         "one leaves it in HYBRID_DIR, or where it was started",
+         strcmp(folder, ".") == 0 ? "this folder" : folder);
 }
 
 static const struct job *load_run(const char *folder, const char *wanted)
@@ -125,14 +131,16 @@ const struct job *source_load(const struct invocation *invocation, const struct 
         symbolize_add_debug_folder(words("%s", absolute));
         free(absolute);
     }
-    const struct job *job = load_named(invocation->operands, flag_value(invocation, FLAG_EVENT, NULL));
+    const struct job *job =
+        load_named(invocation->operands, flag_value(invocation, FLAG_EVENT, NULL));
     if (job->ranks.count == 0) {
         list_each (problem, job->problems)
             remark("%s", *problem);
         fail("no dump could be read");
     }
     if (ranks && ranks->ranges.items[0].first >= job->size)
-        fail("the job has no rank %d: its ranks are 0 to %d", ranks->ranges.items[0].first, job->size - 1);
+        fail("the job has no rank %d: its ranks are 0 to %d", ranks->ranges.items[0].first,
+             job->size - 1);
     return job;
 }
 

@@ -9,12 +9,12 @@
 
 /* Every command that reads dumps has these as its first flags. */
 enum { FLAG_EVENT, FLAG_DEBUG_DIR, FLAG_OUTPUT, FLAG_RANKS, SOURCE_FLAG_COUNT };
-#define SOURCE_FLAGS \
+#define SOURCE_FLAGS                                                                        \
     {"event", "N", "which of the run's events; by default the fatal one, else the latest"}, \
-        {"debug-dir", "DIR", "also look for debug files under DIR/.build-id"}, \
-        {"output", "FILE", "write to FILE", 'o'}, \
-    { \
-        "ranks", "SET", "only these ranks, such as 0-4,7" \
+        {"debug-dir", "DIR", "also look for debug files under DIR/.build-id"},              \
+        {"output", "FILE", "write to FILE", 'o'},                                           \
+    {                                                                                       \
+        "ranks", "SET", "only these ranks, such as 0-4,7"                                   \
     }
 
 /* The current folder, or HYBRID_DIR if that is set. */

@@ -23,9 +23,9 @@ enum call_class call_class(unsigned id)
 const char *op_name(unsigned op)
 {
     static const char *const names[OP_COUNT] = {
-        NULL,       "user-defined", "MPI_MAX",     "MPI_MIN",   "MPI_SUM",  "MPI_PROD",
-        "MPI_LAND", "MPI_BAND",     "MPI_LOR",     "MPI_BOR",   "MPI_LXOR", "MPI_BXOR",
-        "MPI_MINLOC", "MPI_MAXLOC", "MPI_REPLACE", "MPI_NO_OP",
+        NULL,         "user-defined", "MPI_MAX",     "MPI_MIN",   "MPI_SUM",  "MPI_PROD",
+        "MPI_LAND",   "MPI_BAND",     "MPI_LOR",     "MPI_BOR",   "MPI_LXOR", "MPI_BXOR",
+        "MPI_MINLOC", "MPI_MAXLOC",   "MPI_REPLACE", "MPI_NO_OP",
     };
     return op < OP_COUNT ? names[op] : NULL;
 }

@@ -63,8 +63,8 @@ int folder_make(const char *path)
     struct stat status;
     if (lstat(path, &status) != 0)
         return error;
-    bool private = S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
-                   !(status.st_mode & S_IWOTH);
+    bool private =
+        S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & S_IWOTH);
     return private ? 0 : EPERM;
 }
 

@@ -10,9 +10,10 @@ static const char *const names[] = {
     [LIBRARY_SYSTEM] = "libc libm libdl librt libpthread ld-linux* ld-2* [vdso] libgcc_s libstdc++ "
                        "libc++ libc++abi libgfortran libquadmath libifcore* libunwind",
     [LIBRARY_OPENMP] = "libgomp libomp libomp5 libiomp5 libomptarget",
-    [LIBRARY_MPI] = "libmpi libmpi_* libmpich* libmpifort* libmpicxx libopen-pal libopen-rte "
-                    "libopen-orted-mpir libmca_* mca_* libpmix libpmi libpmi2 libucp libucs libuct* "
-                    "libucm libucc* libfabric libpsm* libevent_core libevent_pthreads libhwloc",
+    [LIBRARY_MPI] =
+        "libmpi libmpi_* libmpich* libmpifort* libmpicxx libopen-pal libopen-rte "
+        "libopen-orted-mpir libmca_* mca_* libpmix libpmi libpmi2 libucp libucs libuct* "
+        "libucm libucc* libfabric libpsm* libevent_core libevent_pthreads libhwloc",
     [LIBRARY_HYBRID] = "libhybrid",
 };
 

@@ -141,7 +141,7 @@ struct thread_state {
         };
         uint64_t position; /* to change both at once */
     };
-    uint64_t team_id;   /* a worker is idle once `team` no longer holds a region with this id */
+    uint64_t team_id; /* a worker is idle once `team` no longer holds a region with this id */
     uint64_t wait_object;
     uint64_t calls;   /* history entries written so far */
     uint64_t current; /* 1 + the number of the entry for the call that it is in, or 0 */
@@ -214,7 +214,7 @@ enum call_flag {
     CALL_FAILED = 1 << 1,
     CALL_FRUITLESS = 1 << 2,
     CALL_LARGE_COUNT = 1 << 3,
-    CALL_VARIED = 1 << 4, /* collapsed polls that did not all ask for the same thing */
+    CALL_VARIED = 1 << 4,          /* collapsed polls that did not all ask for the same thing */
     CALL_OUTGOING = 1 << 5,        /* the request that it completes is a send */
     CALL_UNKNOWN_REQUEST = 1 << 6, /* among its requests is one that we did not see posted */
     CALL_EXCLUSIVE = 1 << 7,       /* of a window lock */
@@ -266,7 +266,13 @@ struct history {
     struct call ring[]; /* record.history_length entries */
 };
 
-enum request_state { REQUEST_FREE, REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_POLLED, REQUEST_WAITED };
+enum request_state {
+    REQUEST_FREE,
+    REQUEST_INACTIVE,
+    REQUEST_PENDING,
+    REQUEST_POLLED,
+    REQUEST_WAITED
+};
 
 struct request {
     uint32_t waiter; /* id of the thread that waits for it, or last polled it */
@@ -371,9 +377,8 @@ struct record {
     struct cause cause;
 };
 
-_Static_assert(sizeof(struct call) == 64 && 
-                   sizeof(struct request) == 64 && sizeof(struct traffic) == 64 &&
-                   sizeof(struct comm) == 128,
+_Static_assert(sizeof(struct call) == 64 && sizeof(struct request) == 64 &&
+                   sizeof(struct traffic) == 64 && sizeof(struct comm) == 128,
                "entries that threads write do not share cache lines");
 
 static inline void *record_entry(const struct record *record, enum table table, uint32_t index)

@@ -84,8 +84,8 @@ static void salvage_page(struct salvage *salvage, const char *path)
         page->name[HOST_SIZE - 1] = '\0';
         bool alive = file_is_held(path);
         enum salvage_choice choice = salvage->choose(page, alive, salvage->context);
-        if (!alive &&
-            (choice == SALVAGE_DISCARD || (choice == SALVAGE_SAVE && save_records(salvage, page)))) {
+        if (!alive && (choice == SALVAGE_DISCARD ||
+                       (choice == SALVAGE_SAVE && save_records(salvage, page)))) {
             node_page_unlink_records(page);
             unlink(path);
         }

@@ -12,8 +12,12 @@
 
 const struct setting setting_table[] = {
 #define SETTING(field, NAME, TYPE, value, limits, text) \
-    {.name = (NAME), .type = SETTING_##TYPE, .fallback = (value), .meaning = (text), \
-     .offset = offsetof(struct settings, field), limits},
+    {.name = (NAME),                                    \
+     .type = SETTING_##TYPE,                            \
+     .fallback = (value),                               \
+     .meaning = (text),                                 \
+     .offset = offsetof(struct settings, field),        \
+     limits},
 #include "format/settings.def"
 #undef SETTING
 };

@@ -37,13 +37,13 @@ struct hybrid_info {
     uint32_t size; /* how many bytes the library filled; the rest is zero */
     int32_t state; /* enum hybrid_state */
     int32_t rank;
-    uint32_t thread_id;                    /* as in reports */
-    uint32_t path_length;                  /* how many regions enclose the thread */
-    int32_t path[HYBRID_PATH_MAX];         /* its thread number in each, from the outermost */
-    uint32_t levels;                       /* how many tasks and regions its ancestry has */
-    uint64_t stack_size;                   /* bytes; 0 if unlimited */
-    uint64_t stack_depth;                  /* in use now; 0 on a signal stack */
-    uint64_t stack_used;                   /* the most so far, to a page */
+    uint32_t thread_id;            /* as in reports */
+    uint32_t path_length;          /* how many regions enclose the thread */
+    int32_t path[HYBRID_PATH_MAX]; /* its thread number in each, from the outermost */
+    uint32_t levels;               /* how many tasks and regions its ancestry has */
+    uint64_t stack_size;           /* bytes; 0 if unlimited */
+    uint64_t stack_depth;          /* in use now; 0 on a signal stack */
+    uint64_t stack_used;           /* the most so far, to a page */
     /* The task or region at the level asked for. */
     int32_t kind;    /* enum hybrid_kind */
     int32_t creator; /* the number of the thread that created it */

@@ -27,7 +27,8 @@ static struct thread *enter(const struct region_start *start)
     struct thread *thread = LIKELY(this_thread) ? this_thread : thread_adopt();
     gomp_current_runtime = start->runtime;
     if (LIKELY(thread))
-        region_enter(thread, start->region, start->runtime->thread_num(), start->runtime->team_size());
+        region_enter(thread, start->region, start->runtime->thread_num(),
+                     start->runtime->team_size());
     return thread;
 }
 
@@ -49,16 +50,17 @@ static void close_region(struct thread *thread, const struct region_start *start
         gomp_current_runtime = start->outer_runtime;
 }
 
-static inline struct region_start open_region(struct thread *thread, const struct gomp_runtime *runtime,
+static inline struct region_start open_region(struct thread *thread,
+                                              const struct gomp_runtime *runtime,
                                               struct stack_place caller, void (*body)(void *),
                                               void *data)
 {
-    return (struct region_start){
-        .body = body,
-        .data = data,
-        .runtime = runtime,
-        .outer_runtime = gomp_current_runtime,
-        .region = region_open(thread, caller.pc, (uintptr_t)body, caller.sp)};
+    return (struct region_start){.body = body,
+                                 .data = data,
+                                 .runtime = runtime,
+                                 .outer_runtime = gomp_current_runtime,
+                                 .region =
+                                     region_open(thread, caller.pc, (uintptr_t)body, caller.sp)};
 }
 
 static word run_region(enum gomp_function id, struct stack_place caller, REGION_PARAMETERS)
@@ -109,10 +111,10 @@ EXPORT void GOMP_parallel_end(void)
     free(start);
 }
 
-#define OPENER(name, how) \
-    region_function name; \
-    EXPORT word name(REGION_PARAMETERS) \
-    { \
+#define OPENER(name, how)                                                 \
+    region_function name;                                                 \
+    EXPORT word name(REGION_PARAMETERS)                                   \
+    {                                                                     \
         return how(FUNCTION_##name, CALLER, body, data, OTHER_ARGUMENTS); \
     }
 

@@ -112,8 +112,8 @@ static inline size_t lay_out(struct wrapping *wrapping, const struct arguments *
     long offset = ((long)sizeof(struct header) + alignment - 1) & -alignment;
     wrapping->source.header.body = given->body;
     wrapping->source.header.offset = (uint32_t)offset;
-    wrapping->arguments = (struct arguments){
-        .body = run_task, .size = offset + given->size, .alignment = alignment};
+    wrapping->arguments =
+        (struct arguments){.body = run_task, .size = offset + given->size, .alignment = alignment};
     return given->copy ? 0 : (size_t)(offset + given->size + alignment);
 }
 
@@ -164,8 +164,8 @@ EXPORT void GOMP_task(body_function *body, void *block, copy_function *copy, lon
         next(SPREAD(given), deferrable, flags, depend, priority, detach);
         return;
     }
-    wrapping.source.header.scope =
-        task_create(thread, SCOPE_TASK, scope_current(thread->state), RETURN_ADDRESS, (uintptr_t)body);
+    wrapping.source.header.scope = task_create(thread, SCOPE_TASK, scope_current(thread->state),
+                                               RETURN_ADDRESS, (uintptr_t)body);
     wrap(&wrapping, &given, room);
     bool may_wait = (flags & FLAG_DEPEND) && !deferrable;
     if (may_wait)
@@ -185,7 +185,7 @@ struct loop {
     bool is_empty;
 };
 
-#define TASKLOOP_PARAMETERS \
+#define TASKLOOP_PARAMETERS                                                           \
     body_function *body, void *block, copy_function *copy, long size, long alignment, \
         unsigned flags, unsigned long tasks, int priority, word start, word end, word step
 

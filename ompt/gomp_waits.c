@@ -61,10 +61,10 @@ static word release(word lock, word a1, enum gomp_function id, enum wait_kind ki
     return ((waiting_function *)runtime->functions[id])(lock, a1);
 }
 
-#define WRAPPER(name, how, kind) \
-    waiting_function name; \
-    EXPORT word name(word a0, word a1) \
-    { \
+#define WRAPPER(name, how, kind)                                   \
+    waiting_function name;                                         \
+    EXPORT word name(word a0, word a1)                             \
+    {                                                              \
         return how(a0, a1, FUNCTION_##name, kind, RETURN_ADDRESS); \
     }
 

@@ -55,7 +55,8 @@ static inline uintptr_t take_body_hint(struct thread *thread)
 static inline uintptr_t site_of(const struct thread *thread, const void *return_address,
                                 struct stack_place caller)
 {
-    enum library library = return_address ? caller_library((uintptr_t)return_address) : LIBRARY_OPENMP;
+    enum library library =
+        return_address ? caller_library((uintptr_t)return_address) : LIBRARY_OPENMP;
     if (UNLIKELY(library == LIBRARY_HYBRID))
         return caller_site(thread, caller, (struct address_range){0, 0});
     return library == LIBRARY_OPENMP ? 0 : (uintptr_t)return_address;
@@ -80,8 +81,8 @@ static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
 }
 
 /* A worker hears of its implicit task's end only when the next region begins, so we ignore ends. */
-static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel, ompt_data_t *task,
-                             unsigned team_size, unsigned thread_num, int flags)
+static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
+                             ompt_data_t *task, unsigned team_size, unsigned thread_num, int flags)
 {
     if (endpoint != ompt_scope_begin)
         return;
@@ -106,21 +107,22 @@ static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
     taskloop.scope = thread->state->scope;
 }
 
-static inline uint32_t create_task(struct thread *thread, uint32_t parent, const void *return_address,
-                                   struct stack_place caller)
+static inline uint32_t create_task(struct thread *thread, uint32_t parent,
+                                   const void *return_address, struct stack_place caller)
 {
     uint32_t current = scope_current(thread->state);
     uintptr_t site = site_of(thread, return_address, caller);
     if (UNLIKELY(taskloop.site && taskloop.scope == current))
         return task_create(thread, SCOPE_TASKLOOP, current, taskloop.site, taskloop.body);
     /* A long taskloop is split by helper tasks, which name the construct's task as the parent. */
-    if (UNLIKELY(current && scope_at(current)->kind == SCOPE_TASKLOOP && (parent != current || !site)))
+    if (UNLIKELY(current && scope_at(current)->kind == SCOPE_TASKLOOP &&
+                 (parent != current || !site)))
         return task_create_sibling(thread, current);
     return task_create(thread, SCOPE_TASK, current, site, take_body_hint(thread));
 }
 
-static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task, int flags,
-                           int has_dependences, const void *return_address)
+static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
+                           int flags, int has_dependences, const void *return_address)
 {
     (void)frame, (void)has_dependences;
     struct thread *thread = thread_for_openmp(OPENMP_OMPT);
@@ -145,7 +147,8 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         return;
     union task_word left = word_of(prior);
     union task_word entered = word_of(next);
-    bool ends = status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
+    bool ends =
+        status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
     if (thread && prior && !ends) {
         left.wait = thread->state->wait;
         prior->value = left.value;
@@ -216,8 +219,8 @@ static enum wait_kind wait_for(ompt_mutex_t kind)
     }
 }
 
-static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation, ompt_wait_id_t lock,
-                       const void *return_address)
+static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
+                       ompt_wait_id_t lock, const void *return_address)
 {
     (void)hint, (void)implementation, (void)return_address;
     if (this_thread && wait_for(kind) != WAIT_NONE && kind != ompt_mutex_test_lock &&
@@ -243,7 +246,8 @@ static void on_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *retu
 }
 
 /* Its owner takes a nested lock once more, or gives up one of several holds. */
-static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const void *return_address)
+static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
+                         const void *return_address)
 {
     (void)lock, (void)return_address;
     if (this_thread && endpoint == ompt_scope_begin)
@@ -256,7 +260,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (!set)
         return 0;
-    /* The casts check each handler against the type that the header gives it. */
+        /* The casts check each handler against the type that the header gives it. */
 #define LISTEN(event, type, handler) \
     set(ompt_callback_##event, (ompt_callback_t)(ompt_callback_##type##_t){handler})
     LISTEN(parallel_begin, parallel_begin, on_parallel_begin);

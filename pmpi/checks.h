@@ -14,7 +14,8 @@ void checks_finalize(const struct invocation *invocation);
 /* A program may not count on more than it asked for, nor on more than it got. */
 static inline enum thread_level level_in_force(void)
 {
-    return (enum thread_level)min_u64(record->process.level_requested, record->process.level_provided);
+    return (enum thread_level)min_u64(record->process.level_requested,
+                                      record->process.level_provided);
 }
 
 /* Pass the result to checks_end(). */

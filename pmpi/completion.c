@@ -140,7 +140,8 @@ static inline void complete(struct invocation *invocation, uint32_t number)
         struct call *call = invocation->call;
         describe_as(call, request);
         if (UNLIKELY(has_wildcard(request))) {
-            transfer_read_status(invocation, object_by_serial(request->comm), &call->peer, &call->tag);
+            transfer_read_status(invocation, object_by_serial(request->comm), &call->peer,
+                                 &call->tag);
             transfer_count(invocation->thread, false, call->comm, call->peer, call->tag);
         }
     }

@@ -18,16 +18,18 @@ static void describe_call(const struct invocation *invocation, struct cause *cau
     static const struct {
         enum parameter kind;
         const char *name;
-    } shown[] = {{COUNT, "count"}, {LENGTH, "count"},  {DEST, "dest"}, {TAG, "tag"},
+    } shown[] = {{COUNT, "count"},   {LENGTH, "count"}, {DEST, "dest"}, {TAG, "tag"},
                  {SOURCE, "source"}, {TAG2, "recvtag"}, {ROOT, "root"}, {TARGET, "target"}};
     const char *separator = "";
-    TEXT_FORMAT(cause->subject, "%s(", call_name(invocation->target->id, invocation->target->large));
+    TEXT_FORMAT(cause->subject, "%s(",
+                call_name(invocation->target->id, invocation->target->large));
     for (size_t i = 0; i < LENGTH_OF(shown); i++) {
         enum parameter kind = shown[i].kind;
         if (!has(invocation, kind))
             continue;
         TEXT_APPEND(cause->subject, "%s%s=%ld", separator, shown[i].name,
-                    kind == COUNT ? count_argument(invocation, kind) : int_argument(invocation, kind));
+                    kind == COUNT ? count_argument(invocation, kind)
+                                  : int_argument(invocation, kind));
         separator = ", ";
     }
     if (has(invocation, COMM) && mpi.decodable) {
@@ -36,8 +38,8 @@ static void describe_call(const struct invocation *invocation, struct cause *cau
         if (handle_argument(invocation, COMM) == mpi.abi.comm_null)
             TEXT_APPEND(cause->subject, "%scomm=MPI_COMM_NULL", separator);
         else if (object)
-            TEXT_APPEND(cause->subject, "%scomm=%s%sof size %d", separator, name, *name ? " " : "one ",
-                        object->shape.peers);
+            TEXT_APPEND(cause->subject, "%scomm=%s%sof size %d", separator, name,
+                        *name ? " " : "one ", object->shape.peers);
     }
     TEXT_APPEND(cause->subject, ")");
 }
@@ -66,16 +68,16 @@ static void report_error(const char *function, int code)
 }
 
 /* Open MPI passes the function's name as the first of the variable arguments. */
-#define OPEN_MPI_HANDLER(name) \
-    void name(void *object, int *code, ...); \
-    EXPORT void name(void *object, int *code, ...) \
-    { \
-        va_list rest; \
-        va_start(rest, code); \
+#define OPEN_MPI_HANDLER(name)                             \
+    void name(void *object, int *code, ...);               \
+    EXPORT void name(void *object, int *code, ...)         \
+    {                                                      \
+        va_list rest;                                      \
+        va_start(rest, code);                              \
         const char *function = va_arg(rest, const char *); \
-        va_end(rest); \
-        report_error(function, code ? *code : 0); \
-        NEXT(name)(object, code, function, NULL); \
+        va_end(rest);                                      \
+        report_error(function, code ? *code : 0);          \
+        NEXT(name)(object, code, function, NULL);          \
     }
 
 OPEN_MPI_HANDLER(ompi_mpi_errors_are_fatal_comm_handler)
@@ -98,16 +100,16 @@ struct mpich_error {
 
 static THREAD_LOCAL const struct mpich_error *mpich_error;
 
-#define MPICH_ERROR_PATH(name) \
-    int name(void *object, const char *function, int code); \
+#define MPICH_ERROR_PATH(name)                                    \
+    int name(void *object, const char *function, int code);       \
     EXPORT int name(void *object, const char *function, int code) \
-    { \
-        const struct mpich_error *outer = mpich_error; \
-        struct mpich_error error = {function, code}; \
-        mpich_error = &error; \
-        int result = NEXT(name)(object, function, code); \
-        mpich_error = outer; \
-        return result; \
+    {                                                             \
+        const struct mpich_error *outer = mpich_error;            \
+        struct mpich_error error = {function, code};              \
+        mpich_error = &error;                                     \
+        int result = NEXT(name)(object, function, code);          \
+        mpich_error = outer;                                      \
+        return result;                                            \
     }
 
 MPICH_ERROR_PATH(MPIR_Err_return_comm)
@@ -116,8 +118,8 @@ MPICH_ERROR_PATH(MPIR_Err_return_win)
 EXPORT int fflush(FILE *stream)
 {
     int result = LIBC(fflush)(stream);
-    if (UNLIKELY((uintptr_t)mpich_error > (uintptr_t)__builtin_frame_address(0)) && stream == stderr &&
-        rank_is_armed_here() && caller_library(RETURN_ADDRESS) == LIBRARY_MPI)
+    if (UNLIKELY((uintptr_t)mpich_error > (uintptr_t)__builtin_frame_address(0)) &&
+        stream == stderr && rank_is_armed_here() && caller_library(RETURN_ADDRESS) == LIBRARY_MPI)
         report_error(mpich_error->function, mpich_error->code);
     return result;
 }

@@ -116,7 +116,8 @@ static inline bool is_fruitless(const struct invocation *invocation, int result)
     return int_behind(invocation, has(invocation, FLAG) ? FLAG : DONE) == 0;
 }
 
-static inline void count_poll(struct thread_state *state, struct call *entry, const struct call *poll)
+static inline void count_poll(struct thread_state *state, struct call *entry,
+                              const struct call *poll)
 {
     state->polls++;
     if (entry->peer != poll->peer || entry->tag != poll->tag || entry->comm != poll->comm)
@@ -129,7 +130,8 @@ static inline void count_poll(struct thread_state *state, struct call *entry, co
 static inline int repeat_poll(struct invocation *invocation, struct call *entry,
                               struct stack_place caller)
 {
-    struct call poll = {.site = entry->site, .bytes = BYTES_UNKNOWN, .peer = PEER_NONE, .tag = TAG_NONE};
+    struct call poll = {
+        .site = entry->site, .bytes = BYTES_UNKNOWN, .peer = PEER_NONE, .tag = TAG_NONE};
     invocation->call = &poll;
     if (LIKELY(invocation->decoded))
         describe(invocation);
@@ -178,7 +180,8 @@ static inline int record_call(struct invocation *invocation, struct stack_place 
 static int follow_query(struct invocation *invocation, struct stack_place caller)
 {
     if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
-        checks_outside_mpi(invocation, caller_site(invocation->thread, caller, invocation->target->tool));
+        checks_outside_mpi(invocation,
+                           caller_site(invocation->thread, caller, invocation->target->tool));
     if (invocation->decoded && invocation->target->id == CALL_Type_free)
         size_forget_type(invocation->arguments[0]);
     int result = forward(invocation->target, invocation->arguments);
@@ -195,10 +198,12 @@ COLD static struct thread *admit(const struct target *target, const void *frame)
     struct thread *thread = this_thread;
     if (thread && (uintptr_t)thread->mpi_call > (uintptr_t)frame)
         return NULL;
-    bool armed = target->signature.class == CLASS_INIT ? rank_start_mpi()
-                                                       : LOAD(rank.phase) == RANK_ARMED || rank_arm();
+    bool armed = target->signature.class == CLASS_INIT
+                     ? rank_start_mpi()
+                     : LOAD(rank.phase) == RANK_ARMED || rank_arm();
     thread = armed ? thread_adopt() : NULL;
-    if (thread && !thread->history && ((record->process.gaps & GAP_HISTORY) || !history_start(thread)))
+    if (thread && !thread->history &&
+        ((record->process.gaps & GAP_HISTORY) || !history_start(thread)))
         return NULL;
     return thread;
 }

@@ -5,25 +5,25 @@
 #include "pmpi/abi.h"
 
 /* What we ask MPI ourselves. All are local calls, and all go straight to PMPI. */
-#define MPI_QUERIES(X) \
-    X(Initialized, (int *)) \
-    X(Query_thread, (int *)) \
-    X(Error_string, (int, char *, int *)) \
-    X(Type_size_x, (word, int64_t *)) \
-    X(Comm_rank, (word, int *)) \
-    X(Comm_size, (word, int *)) \
-    X(Comm_remote_size, (word, int *)) \
-    X(Comm_test_inter, (word, int *)) \
-    X(Comm_group, (word, word *)) \
-    X(Comm_remote_group, (word, word *)) \
-    X(Group_size, (word, int *)) \
+#define MPI_QUERIES(X)                                              \
+    X(Initialized, (int *))                                         \
+    X(Query_thread, (int *))                                        \
+    X(Error_string, (int, char *, int *))                           \
+    X(Type_size_x, (word, int64_t *))                               \
+    X(Comm_rank, (word, int *))                                     \
+    X(Comm_size, (word, int *))                                     \
+    X(Comm_remote_size, (word, int *))                              \
+    X(Comm_test_inter, (word, int *))                               \
+    X(Comm_group, (word, word *))                                   \
+    X(Comm_remote_group, (word, word *))                            \
+    X(Group_size, (word, int *))                                    \
     X(Group_translate_ranks, (word, int, const int *, word, int *)) \
-    X(Group_free, (word *)) \
-    X(Topo_test, (word, int *)) \
-    X(Cartdim_get, (word, int *)) \
-    X(Graph_neighbors_count, (word, int, int *)) \
-    X(Dist_graph_neighbors_count, (word, int *, int *, int *)) \
-    X(Comm_call_errhandler, (word, int)) \
+    X(Group_free, (word *))                                         \
+    X(Topo_test, (word, int *))                                     \
+    X(Cartdim_get, (word, int *))                                   \
+    X(Graph_neighbors_count, (word, int, int *))                    \
+    X(Dist_graph_neighbors_count, (word, int *, int *, int *))      \
+    X(Comm_call_errhandler, (word, int))                            \
     X(Win_call_errhandler, (word, int))
 
 struct mpi_library {

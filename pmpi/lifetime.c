@@ -65,7 +65,8 @@ static int finalize(const struct invocation *invocation)
 
 static void report_abort(const struct invocation *invocation)
 {
-    failure_report(&(struct cause){.kind = CAUSE_MPI_ABORT, .code = int_argument(invocation, CODE)});
+    failure_report(
+        &(struct cause){.kind = CAUSE_MPI_ABORT, .code = int_argument(invocation, CODE)});
 }
 
 int lifetime_run(struct invocation *invocation)
@@ -86,7 +87,8 @@ void lifetime_before_unrecorded(const struct invocation *invocation)
         report_abort(invocation);
     if (!mpi.decodable || record->process.mpi_state != MPI_RUNNING)
         return;
-    struct object *freed = invocation->target->signature.object >= OLD_COMM ? object_of(invocation) : NULL;
+    struct object *freed =
+        invocation->target->signature.object >= OLD_COMM ? object_of(invocation) : NULL;
     if (freed)
         object_drop(freed);
     if (invocation->target->id == CALL_Type_free)

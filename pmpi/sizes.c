@@ -46,7 +46,8 @@ static inline uint64_t bytes_of(struct invocation *invocation, int64_t count, wo
 
 static int64_t count_at(const struct invocation *invocation, word counts, int index)
 {
-    return invocation->target->large ? ((const int64_t *)counts)[index] : ((const int *)counts)[index];
+    return invocation->target->large ? ((const int64_t *)counts)[index]
+                                     : ((const int *)counts)[index];
 }
 
 static uint64_t sum_of_vector(struct invocation *invocation, bool in_place, bool succeeded)

@@ -36,9 +36,11 @@ static bool describe(struct target *target, unsigned index)
                               .signature = signature_of(index / ENTRIES)};
     if (!mpi_bind())
         return false;
-    target->function = mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, target->large)));
+    target->function =
+        mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, target->large)));
     if (!target->function && target->large && mpi.decodable) {
-        target->function = mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, false)));
+        target->function =
+            mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, false)));
         target->narrowed = true;
     }
     if (index & ENTRY_PROFILING)

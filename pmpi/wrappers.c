@@ -5,31 +5,31 @@
  */
 #include "pmpi/intercept.h"
 
-#define PARAMETERS \
+#define PARAMETERS                                                                            \
     word a0, word a1, word a2, word a3, word a4, word a5, word a6, word a7, word a8, word a9, \
         word a10, word a11, word a12
 #define IF_PASSED(position, arity) ((position) < (arity) ? a##position : 0)
 
-#define WRAPPER(symbol, index, arity) \
-    int symbol(PARAMETERS); \
-    EXPORT int symbol(PARAMETERS) \
-    { \
-        if ((arity) <= REGISTER_PARAMETERS) \
+#define WRAPPER(symbol, index, arity)                                                              \
+    int symbol(PARAMETERS);                                                                        \
+    EXPORT int symbol(PARAMETERS)                                                                  \
+    {                                                                                              \
+        if ((arity) <= REGISTER_PARAMETERS)                                                        \
             return intercept(index, (word[]){a0, a1, a2, a3, a4, a5}, __builtin_frame_address(0)); \
-        return intercept(index, \
-                         (word[]){a0, a1, a2, a3, a4, a5, a6, IF_PASSED(7, arity), \
-                                  IF_PASSED(8, arity), IF_PASSED(9, arity), IF_PASSED(10, arity), \
-                                  IF_PASSED(11, arity), IF_PASSED(12, arity)}, \
-                         __builtin_frame_address(0)); \
+        return intercept(index,                                                                    \
+                         (word[]){a0, a1, a2, a3, a4, a5, a6, IF_PASSED(7, arity),                 \
+                                  IF_PASSED(8, arity), IF_PASSED(9, arity), IF_PASSED(10, arity),  \
+                                  IF_PASSED(11, arity), IF_PASSED(12, arity)},                     \
+                         __builtin_frame_address(0));                                              \
     }
 
 #define BOTH_NAMES(name, index, arity) \
-    WRAPPER(MPI_##name, index, arity) \
+    WRAPPER(MPI_##name, index, arity)  \
     WRAPPER(PMPI_##name, (index) + ENTRY_PROFILING, arity)
 
 #define FORMS_PLAIN(name, arity) BOTH_NAMES(name, CALL_##name *ENTRIES, arity)
 #define FORMS_LARGE(name, arity) \
-    FORMS_PLAIN(name, arity) \
+    FORMS_PLAIN(name, arity)     \
     BOTH_NAMES(name##_c, CALL_##name *ENTRIES + ENTRY_LARGE, arity)
 
 #define CALL(name, class, forms, ...) FORMS_##forms(name, sizeof((char[]){__VA_ARGS__}))

@@ -14,11 +14,11 @@ enum { LONGEST_ANCESTRY = 4096, SNAPSHOT_MARGIN_MS = 12000 };
 static enum hybrid_state state_of(const struct thread *thread, uint32_t scope)
 {
     static const enum hybrid_state waits[] = {
-        [WAIT_BARRIER] = HYBRID_STATE_BARRIER,    [WAIT_REGION_END] = HYBRID_STATE_BARRIER,
-        [WAIT_TASKWAIT] = HYBRID_STATE_TASKWAIT,  [WAIT_TASKGROUP] = HYBRID_STATE_TASKWAIT,
-        [WAIT_DEPEND] = HYBRID_STATE_TASKWAIT,    [WAIT_ORDERED] = HYBRID_STATE_LOCK,
-        [WAIT_CRITICAL] = HYBRID_STATE_LOCK,      [WAIT_LOCK] = HYBRID_STATE_LOCK,
-        [WAIT_NEST_LOCK] = HYBRID_STATE_LOCK,     [WAIT_JOIN] = HYBRID_STATE_JOIN,
+        [WAIT_BARRIER] = HYBRID_STATE_BARRIER,   [WAIT_REGION_END] = HYBRID_STATE_BARRIER,
+        [WAIT_TASKWAIT] = HYBRID_STATE_TASKWAIT, [WAIT_TASKGROUP] = HYBRID_STATE_TASKWAIT,
+        [WAIT_DEPEND] = HYBRID_STATE_TASKWAIT,   [WAIT_ORDERED] = HYBRID_STATE_LOCK,
+        [WAIT_CRITICAL] = HYBRID_STATE_LOCK,     [WAIT_LOCK] = HYBRID_STATE_LOCK,
+        [WAIT_NEST_LOCK] = HYBRID_STATE_LOCK,    [WAIT_JOIN] = HYBRID_STATE_JOIN,
     };
     if (thread->mpi_call)
         return HYBRID_STATE_IN_MPI;
@@ -27,7 +27,8 @@ static enum hybrid_state state_of(const struct thread *thread, uint32_t scope)
     return waits[thread->state->wait];
 }
 
-static void describe_ancestry(struct hybrid_info *info, uint32_t index, int thread_num, unsigned level)
+static void describe_ancestry(struct hybrid_info *info, uint32_t index, int thread_num,
+                              unsigned level)
 {
     int inside_out[HYBRID_PATH_MAX];
     for (; index && info->levels < LONGEST_ANCESTRY; index = scope_at(index)->parent) {
@@ -69,7 +70,8 @@ static int query(unsigned level, struct hybrid_info *into, size_t size)
         .rank = record->process.rank,
         .thread_id = state->id,
         .stack_size = state->stack_low ? state->stack_high - state->stack_low : 0,
-        .stack_depth = sp >= state->stack_low && sp < state->stack_high ? state->stack_high - sp : 0,
+        .stack_depth =
+            sp >= state->stack_low && sp < state->stack_high ? state->stack_high - sp : 0,
         .stack_used = state->stack_used,
     };
     describe_ancestry(&info, scope, state->thread_num, level);

@@ -59,8 +59,10 @@ static bool step(const struct thread *thread, struct stack_place *place)
     uintptr_t pc = *(const uintptr_t *)machine_return_slot(sp);
     if (pc == 0)
         return false;
-    *place = (struct stack_place){
-        .pc = pc, .sp = sp, .fp = rule.fp_slot ? *(const uintptr_t *)(sp - rule.fp_slot) : place->fp};
+    *place = (struct stack_place){.pc = pc,
+                                  .sp = sp,
+                                  .fp = rule.fp_slot ? *(const uintptr_t *)(sp - rule.fp_slot)
+                                                     : place->fp};
     return true;
 }
 
@@ -76,8 +78,8 @@ uintptr_t caller_site(const struct thread *thread, struct stack_place place,
     return place.pc;
 }
 
-uint32_t callers_collect(const struct thread *thread, struct stack_place place, struct frame *frames,
-                         uint32_t capacity)
+uint32_t callers_collect(const struct thread *thread, struct stack_place place,
+                         struct frame *frames, uint32_t capacity)
 {
     uint32_t count = 0;
     do

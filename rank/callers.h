@@ -19,7 +19,7 @@ enum library caller_library(uintptr_t pc);
 uintptr_t caller_site(const struct thread *thread, struct stack_place place,
                       struct address_range also_skip);
 
-uint32_t callers_collect(const struct thread *thread, struct stack_place place, struct frame *frames,
-                         uint32_t capacity);
+uint32_t callers_collect(const struct thread *thread, struct stack_place place,
+                         struct frame *frames, uint32_t capacity);
 
 #endif

@@ -122,9 +122,9 @@ static void describe(struct thread *thread)
     char path[64];
     file_load(task_file(path, state->tid, "comm"), state->name, sizeof state->name);
     state->name[strcspn(state->name, "\n")] = '\0';
-    state->capture = LOAD(thread->parking) == capture_round  ? CAPTURE_EXACT
-                     : ask_kernel(state->tid).blocked ? CAPTURE_FROM_KERNEL
-                                                      : CAPTURE_NO_ANSWER;
+    state->capture = LOAD(thread->parking) == capture_round ? CAPTURE_EXACT
+                     : ask_kernel(state->tid).blocked       ? CAPTURE_FROM_KERNEL
+                                                            : CAPTURE_NO_ANSWER;
 }
 
 void capture_all(const struct registers *own, bool gently, uint64_t patience_ms)
@@ -143,7 +143,7 @@ void capture_all(const struct registers *own, bool gently, uint64_t patience_ms)
             continue;
         /* The runtimes go back to waiting after a signal. */
         bool tolerant = thread->mpi_call || thread->state->wait != WAIT_NONE || thread->fault ||
- thread->expects_capture;
+                        thread->expects_capture;
         ask(thread->state->tid, (gently && !tolerant) || thread->state->role == ROLE_MPI_HELPER);
     }
 
@@ -170,7 +170,8 @@ void capture_backtrace(const struct thread *thread, struct backtrace *backtrace)
             pause_ms(1);
             continue;
         }
-        struct registers registers = {.value = {[REGISTER_PC] = before.pc, [REGISTER_SP] = before.sp}};
+        struct registers registers = {
+            .value = {[REGISTER_PC] = before.pc, [REGISTER_SP] = before.sp}};
         unwind_stack(&registers, true, backtrace);
         struct kernel_view after = ask_kernel(thread->state->tid);
         if (after.sp != before.sp || after.pc != before.pc)

@@ -108,8 +108,8 @@ void dispositions_give_back(void)
     STORE(taken, false);
     for (int signal = 1; signal < NSIG; signal++) {
         struct sigaction current;
-        if (signal_role(signal) != SIGNAL_NOT_OURS && LIBC(sigaction)(signal, NULL, &current) == 0 &&
-            is_ours(&current))
+        if (signal_role(signal) != SIGNAL_NOT_OURS &&
+            LIBC(sigaction)(signal, NULL, &current) == 0 && is_ours(&current))
             LIBC(sigaction)(signal, &wanted[signal], NULL);
     }
 }

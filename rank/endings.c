@@ -14,6 +14,7 @@
 #include "rank/rank.h"
 #include "rank/record.h"
 #include "rank/signal_stack.h"
+#include "rank/stack_watch.h"
 #include "rank/system.h"
 
 /* The first rank to exit makes the launcher kill the rest, so all get a moment to tidy up. */
@@ -110,6 +111,7 @@ static void judge(int status, const char *function)
         if (status != 0 && job.membership == MEMBER_RANK && record->process.size > 1)
             job_raise(WORD_QUIT, 1);
         monitor_stop();
+        stacks_watch_last();
         if (wants_last_dump())
             failure_report(&(struct cause){.kind = CAUSE_NONE});
         job_leave();

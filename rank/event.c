@@ -101,12 +101,13 @@ static void announce(const struct vigil *vigil)
     char name[EVENT_NAME_SIZE];
     const char *run = node_page_run(job.page);
     uint64_t spent = min_u64(now_ms() - vigil->began_ms, vigil->limit_ms);
-    int found = spawn_command(
-        (const char *[]){"announce", run, event_name(vigil->order.event, name), NULL},
-        vigil->limit_ms - spent);
+    int found =
+        spawn_command((const char *[]){"announce", run, event_name(vigil->order.event, name), NULL},
+                      vigil->limit_ms - spent);
     if (found != ANNOUNCED_OTHER && found != ANNOUNCED_STALL && found != ANNOUNCED_DEADLOCK)
         say("the dumps are written, but `hybrid` %s. For the verdict: hybrid merge %s",
-            found == SPAWN_NOT_FOUND ? "is not installed beside the library" : "did not finish", run);
+            found == SPAWN_NOT_FOUND ? "is not installed beside the library" : "did not finish",
+            run);
     if (vigil->order.trigger != TRIGGER_HANG)
         return;
     if ((found == ANNOUNCED_DEADLOCK && rank.settings.abort_on != ABORT_NEVER) ||

@@ -69,8 +69,10 @@ static __typeof__(&__cxa_throw) thrower_for(uintptr_t caller)
     uint64_t key = code_key(caller);
     uint64_t thrower;
     if (!cached_get(entry, key, &thrower)) {
-        void *runtime = symbol_find(RTLD_NEXT, "__cxa_throw") ? NULL : library_at(caller, "__cxa_throw");
-        thrower = runtime ? (uintptr_t)symbol_find(runtime, "__cxa_throw") : (uintptr_t)NEXT(__cxa_throw);
+        void *runtime =
+            symbol_find(RTLD_NEXT, "__cxa_throw") ? NULL : library_at(caller, "__cxa_throw");
+        thrower =
+            runtime ? (uintptr_t)symbol_find(runtime, "__cxa_throw") : (uintptr_t)NEXT(__cxa_throw);
         cached_put(entry, key, thrower);
     }
     return (__typeof__(&__cxa_throw))thrower;
@@ -106,7 +108,8 @@ static void note_uncaught(void)
     void *runtime = thread ? library_find("_ZSt17current_exceptionv") : NULL;
     if (!runtime || !symbol_find(runtime, "_ZN9__gnu_cxx27__verbose_terminate_handlerEv"))
         return;
-    const struct type_info *(*current_type)(void) = symbol_find(runtime, "__cxa_current_exception_type");
+    const struct type_info *(*current_type)(void) =
+        symbol_find(runtime, "__cxa_current_exception_type");
     struct exception_pointer (*current)(void) = symbol_find(runtime, "_ZSt17current_exceptionv");
     const struct type_info *type = current_type ? current_type() : NULL;
     if (!type || SWAP(noted, true))
@@ -120,14 +123,14 @@ static void note_uncaught(void)
 }
 
 /* std::terminate, and the default handler, which a noexcept violation reaches without it. */
-#define TERMINATOR(name) \
-    void name(void); \
+#define TERMINATOR(name)   \
+    void name(void);       \
     EXPORT void name(void) \
-    { \
-        note_uncaught(); \
-        if (NEXT(name)) \
-            NEXT(name)(); \
-        abort(); \
+    {                      \
+        note_uncaught();   \
+        if (NEXT(name))    \
+            NEXT(name)();  \
+        abort();           \
     }
 
 TERMINATOR(_ZSt9terminatev)

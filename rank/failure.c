@@ -164,6 +164,8 @@ void failure_handle(struct fault *fault)
         STORE(hold_is_over, true);
         futex_wake_all(&hold_is_over);
     }
+    if (is_on_path && !failure_is_under_way())
+        return;
     if (is_on_path)
         failure_give_up();
     if (LOAD(job.left))

@@ -47,7 +47,8 @@ void hang_watch_rank(uint64_t elapsed_ms)
     bool blocked = false;
     bool polled = false;
     for (uint32_t slot = 0; slot < threads_count(); slot++) {
-        struct thread_state *state = &((struct thread_slot *)record_entry(record, TABLE_THREADS, slot))->state;
+        struct thread_state *state =
+            &((struct thread_slot *)record_entry(record, TABLE_THREADS, slot))->state;
         if (state->role == ROLE_MPI_HELPER)
             continue;
         progress += LOAD(state->progress);

@@ -50,7 +50,8 @@ static inline void history_publish(struct thread *thread)
 
 /* The entry of an earlier fruitless poll from the same place, with only other such polls since.
  * It becomes the current call again. NULL if there is none. */
-static inline struct call *history_resume_poll(struct thread *thread, enum call_id id, uintptr_t site)
+static inline struct call *history_resume_poll(struct thread *thread, enum call_id id,
+                                               uintptr_t site)
 {
     enum { LONGEST_POLLING_LOOP = 32 };
     struct thread_state *state = thread->state;

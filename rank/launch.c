@@ -63,7 +63,8 @@ static bool name_hydra_job(void)
         char arguments[2048];
         ssize_t size =
             file_load(TEXT_FORMAT(path, "/proc/%d/cmdline", pid), arguments, sizeof arguments);
-        const char *port = size > 0 ? option_value(arguments, (size_t)size, "--control-port") : NULL;
+        const char *port =
+            size > 0 ? option_value(arguments, (size_t)size, "--control-port") : NULL;
         if (port) {
             const char *group = option_value(arguments, (size_t)size, "--pgid");
             const char *number = strrchr(port, ':');
@@ -84,7 +85,8 @@ static void name_pmix_job(const char *space)
 {
     size_t length = strlen(space);
     TEXT_FORMAT(launch.job, "%s", space + (length > 48 ? length - 48 : 0));
-    /* Open MPI 4 has only 16 bits for the launch in that number, but also hands out a random key. */
+    /* Open MPI 4 has only 16 bits for the launch in that number, but also hands out a random key.
+     */
     const char *key = variable("OMPI_MCA_orte_precondition_transports");
     char suffix[5];
     if (key)

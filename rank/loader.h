@@ -6,10 +6,10 @@
 
 /* The next definition of `name`, looked up once. Not for a first use in a signal handler. */
 void *next_lookup(void **cache, const char *name);
-#define NEXT(name) \
-    __extension__({ \
-        static void *cache; \
-        void *next_ = LOAD(cache); \
+#define NEXT(name)                                                                 \
+    __extension__({                                                                \
+        static void *cache;                                                        \
+        void *next_ = LOAD(cache);                                                 \
         (__typeof__(&(name)))(LIKELY(next_) ? next_ : next_lookup(&cache, #name)); \
     })
 
@@ -22,15 +22,16 @@ void *library_at(uintptr_t address, const char *name);
 
 /* The functions of libc that we stand in front of. A signal handler may make the first call of
  * one, so they are all looked up as the library loads. */
-#define LIBC_FUNCTIONS(X) \
-    X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(pthread_create) \
-    X(pthread_join) X(dlclose) X(exit) X(quick_exit) X(_exit) X(fflush)
+#define LIBC_FUNCTIONS(X)                                                                          \
+    X(sigaction)                                                                                   \
+    X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(pthread_create) X(pthread_join) \
+        X(dlclose) X(exit) X(quick_exit) X(_exit) X(fflush)
 
 enum libc_function {
 #define AS_ID(name) LIBC_ID_##name,
     LIBC_FUNCTIONS(AS_ID)
 #undef AS_ID
-    LIBC_FUNCTION_COUNT
+        LIBC_FUNCTION_COUNT
 };
 
 void *libc_function(enum libc_function function);

@@ -61,6 +61,8 @@ libhybrid_la_SOURCES += \
 	rank/spawn.h \
 	rank/stack.c \
 	rank/stack.h \
+	rank/stack_watch.c \
+	rank/stack_watch.h \
 	rank/system.c \
 	rank/system.h \
 	rank/threads.c \

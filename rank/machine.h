@@ -29,9 +29,9 @@ struct stack_place {
 
 static inline struct registers machine_registers(const ucontext_t *context)
 {
-    static const int order[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    static const int order[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                              REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                              REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
     struct registers registers;
     for (int i = 0; i < REGISTER_COUNT; i++)
         registers.value[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];

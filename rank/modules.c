@@ -83,7 +83,8 @@ static bool read_headers(uintptr_t start, struct module *module)
 static bool is_known(struct scan *scan, const struct mapping *mapping)
 {
     for (uint32_t i = 0; i < record_used(record, TABLE_MODULES); i++) {
-        if (entry(i)->start == mapping->start && strcmp(module_path(entry(i)), mapping->path) == 0) {
+        if (entry(i)->start == mapping->start &&
+            strcmp(module_path(entry(i)), mapping->path) == 0) {
             scan->seen[i] = true;
             return true;
         }

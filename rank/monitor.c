@@ -16,7 +16,7 @@
 #include "rank/rank.h"
 #include "rank/record.h"
 #include "rank/signals.h"
-#include "rank/stack.h"
+#include "rank/stack_watch.h"
 #include "rank/system.h"
 #include "rank/usage.h"
 
@@ -113,9 +113,7 @@ static bool keep_record_current(uint64_t elapsed_ms)
     if (usage.library_bytes != library_bytes)
         modules_refresh();
     library_bytes = usage.library_bytes;
-    for (uint32_t slot = 0; slot < threads_count(); slot++)
-        if (thread_if_alive(slot))
-            stack_measure(thread_at(slot)->state);
+    stacks_watch();
     record->process.now = instant_now();
     hang_watch_rank(elapsed_ms);
     signals_watch_handlers();
@@ -167,9 +165,11 @@ void monitor_start(void)
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     /* The program's thread-local variables are carved out of every thread's stack. */
-    size_t (*least_stack)(const pthread_attr_t *) = symbol_find(RTLD_DEFAULT, "__pthread_get_minstack");
+    size_t (*least_stack)(const pthread_attr_t *) =
+        symbol_find(RTLD_DEFAULT, "__pthread_get_minstack");
     if (least_stack)
-        pthread_attr_setstacksize(&attributes, page_ceiling(least_stack(&attributes)) + STACK_BYTES);
+        pthread_attr_setstacksize(&attributes,
+                                  page_ceiling(least_stack(&attributes)) + STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
     sigset_t all;

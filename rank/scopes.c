@@ -92,7 +92,8 @@ uint32_t region_open(struct thread *thread, uintptr_t site, uintptr_t body, uint
 
 static void join_team(struct thread_state *state, uint32_t team, int thread_num, uint32_t scope)
 {
-    STORE(state->position, ((struct thread_state){.thread_num = thread_num, .scope = scope}).position);
+    STORE(state->position,
+          ((struct thread_state){.thread_num = thread_num, .scope = scope}).position);
     state->team = team;
     state->team_id = team ? scope_at(team)->id : 0;
     state->wait = WAIT_NONE;

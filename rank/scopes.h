@@ -21,7 +21,8 @@ struct thread *thread_start_openmp(enum openmp_source source);
 static inline struct thread *thread_for_openmp(enum openmp_source source)
 {
     struct thread *thread = this_thread;
-    return LIKELY(thread && (record->process.openmp & source)) ? thread : thread_start_openmp(source);
+    return LIKELY(thread && (record->process.openmp & source)) ? thread
+                                                               : thread_start_openmp(source);
 }
 
 /* Whether the region that a thread last entered is still open. A worker is not told of the end. */

@@ -28,7 +28,8 @@ void signal_stack_install(struct thread *thread)
         if (!memory)
             return;
         mprotect(memory, PAGE_BYTES, PROT_NONE);
-        thread->signal_stack = (stack_t){.ss_sp = memory + PAGE_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+        thread->signal_stack =
+            (stack_t){.ss_sp = memory + PAGE_BYTES, .ss_size = SIGNAL_STACK_BYTES};
     }
     if (!is_ample(&thread->program_signal_stack))
         set_stack(&thread->signal_stack, NULL);

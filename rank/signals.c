@@ -67,18 +67,18 @@ static bool comes_from_abort(const struct fault *fault)
         return false;
     for (int i = 0; i < ABORT_SEARCH_WORDS; i++) {
         uintptr_t word;
-        if (memory_read(&word, fault->registers.value[REGISTER_SP] + i * sizeof word, sizeof word) &&
+        if (memory_read(&word, fault->registers.value[REGISTER_SP] + i * sizeof word,
+                        sizeof word) &&
             word > abort_start && word - abort_start <= abort_size)
             return true;
     }
     return false;
 }
 
+/* Takes the signal off the queue, or it would strike as soon as the failure path opens it. */
 static bool was_raised_again(int signal)
 {
-    sigset_t pending;
-    return disposition_of(signal).sa_handler == SIG_DFL && sigpending(&pending) == 0 &&
-           sigismember(&pending, signal);
+    return disposition_of(signal).sa_handler == SIG_DFL && signal_take_pending(signal);
 }
 
 static void give_handler_its_turn(struct fault *fault, const struct sigaction *action,
@@ -165,7 +165,8 @@ static bool is_worth_a_report(int signal)
 {
     /* Outside MPI, a broken pipe is how `app | head` ends. */
     return rank_is_armed_here() && signal != ERRAND_SIGNAL &&
-           (signal != SIGPIPE || (record->process.size > 1 && record->process.mpi_state == MPI_RUNNING));
+           (signal != SIGPIPE ||
+            (record->process.size > 1 && record->process.mpi_state == MPI_RUNNING));
 }
 
 void signals_handle(int signal, siginfo_t *info, void *context)

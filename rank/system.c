@@ -105,6 +105,15 @@ void signal_mask(int how, const sigset_t *set, sigset_t *old)
     syscall(SYS_rt_sigprocmask, how, set, old, KERNEL_SIGSET_BYTES);
 }
 
+bool signal_take_pending(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return syscall(SYS_rt_sigtimedwait, &set, NULL, &(struct timespec){0}, KERNEL_SIGSET_BYTES) ==
+           signal;
+}
+
 void say(const char *format, ...)
 {
     char line[1024] = "hybrid: ";

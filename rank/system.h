@@ -27,6 +27,8 @@ void memory_read_text(char *into, uintptr_t address, size_t size);
 /* Bypasses our own sigprocmask(), which keeps some signals open. */
 void signal_mask(int how, const sigset_t *set, sigset_t *old);
 
+bool signal_take_pending(int signal);
+
 /* One line on stderr, after "hybrid: ", in one write. Formats as text_format() does. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
 const char *error_text(int error);

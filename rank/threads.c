@@ -47,7 +47,8 @@ struct thread *thread_if_alive(uint32_t slot)
 /* An exited thread is worth keeping for its MPI calls, and then for a deep stack. */
 static uint64_t worth_of(const struct thread_state *state)
 {
-    return state->role == ROLE_MAIN ? UINT64_MAX : (state->calls ? 1ULL << 62 : 0) + state->stack_used;
+    return state->role == ROLE_MAIN ? UINT64_MAX
+                                    : (state->calls ? 1ULL << 62 : 0) + state->stack_used;
 }
 
 static void forget_one_exited(struct thread *self)

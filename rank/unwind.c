@@ -73,8 +73,8 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     return 0;
 }
 
-static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
-                           void *context)
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int write, void *context)
 {
     (void)space;
     if (write || number < 0 || number >= REGISTER_COUNT)
@@ -132,7 +132,8 @@ void unwind_prepare(void)
         return;
     }
     __typeof__(&unw_create_addr_space) create = symbol_find(library, SYMBOL(unw_create_addr_space));
-    __typeof__(&unw_set_caching_policy) cache = symbol_find(library, SYMBOL(unw_set_caching_policy));
+    __typeof__(&unw_set_caching_policy) cache =
+        symbol_find(library, SYMBOL(unw_set_caching_policy));
     unw.init = symbol_find(library, SYMBOL(unw_init_remote));
     unw.step = symbol_find(library, SYMBOL(unw_step));
     unw.get_register = symbol_find(library, SYMBOL(unw_get_reg));
@@ -243,6 +244,7 @@ struct frame_rule unwind_learn(uintptr_t pc)
     if (size > UINT32_MAX || fp_slot > UINT16_MAX ||
         register_of(&cursor, REGISTER_PC) != machine_return_slot(sp) + MOCK_MARK)
         return rule;
-    return (struct frame_rule){
-        .size = (uint32_t)size, .fp_slot = (uint16_t)fp_slot, .base = sp >= MOCK_FP ? BASE_FP : BASE_SP};
+    return (struct frame_rule){.size = (uint32_t)size,
+                               .fp_slot = (uint16_t)fp_slot,
+                               .base = sp >= MOCK_FP ? BASE_FP : BASE_SP};
 }

@@ -1,0 +1,22 @@
+TEST_EXTENSIONS = .bats
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/aux/tap-driver.sh
+BATS_LOG_DRIVER = $(TAP_DRIVER)
+BATS_LOG_COMPILER = bats
+AM_BATS_LOG_FLAGS = --tap
+LOG_DRIVER = $(TAP_DRIVER)
+AM_TESTS_ENVIRONMENT = export TEST_BUILD_DIR='$(abs_builddir)' CMOCKA_MESSAGE_OUTPUT=TAP;
+
+UNIT_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS)
+UNIT_LIBS = $(MERGE_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS =
+JOB_TESTS = tests/cases.bats
+TESTS = $(check_PROGRAMS) $(JOB_TESTS)
+EXTRA_DIST += $(JOB_TESTS) tests/cases tests/lib tests/rig
+
+include tests/reports/local.mk
+include tests/calls/local.mk
+include tests/endings/local.mk
+include tests/harm/local.mk
+include tests/hangs/local.mk
+include tests/stacks/local.mk

@@ -45,8 +45,10 @@ static const char *blame_the_absent(struct verdict *verdict, const node_list *ne
 {
     static const char *const reasons[][2] = {
         [ABSENCE_DEAD] = {"dead", "See whether `dmesg` or the scheduler's log says who killed it."},
-        [ABSENCE_STOPPED] = {"stopped, by a signal or a debugger", "Let it go on with kill -CONT, or detach the debugger."},
-        [ABSENCE_SILENT] = {"not answering", "Look at its node: it may be swapping, or blocked on a file system."},
+        [ABSENCE_STOPPED] = {"stopped, by a signal or a debugger",
+                             "Let it go on with kill -CONT, or detach the debugger."},
+        [ABSENCE_SILENT] = {"not answering",
+                            "Look at its node: it may be swapping, or blocked on a file system."},
     };
     const struct job *job = verdict->job;
     enum absence first = ABSENCE_NONE;
@@ -60,7 +62,8 @@ static const char *blame_the_absent(struct verdict *verdict, const node_list *ne
     }
     if (first) {
         verdict->advice = reasons[first][1];
-        return words("%s %s.", rank_set_count(&verdict->ranks) == 1 ? "It is" : "They are", reasons[first][0]);
+        return words("%s %s.", rank_set_count(&verdict->ranks) == 1 ? "It is" : "They are",
+                     reasons[first][0]);
     }
     bool anyone_runs = false;
     bool anyone_missing = false;
@@ -81,11 +84,14 @@ static const char *blame_the_transfer(struct verdict *verdict, const struct wait
 {
     list_each (each, waits->waiters) {
         const struct waiter *waiter = *each;
-        if (waiter_is_waiting(waiter) && (waiter->node->moves || (waiter->meeting && waiter->meeting->node->moves)))
+        if (waiter_is_waiting(waiter) &&
+            (waiter->node->moves || (waiter->meeting && waiter->meeting->node->moves)))
             verdict_blame_for_activity(verdict, waiter->thread);
     }
     verdict->advice = "If the data is not that large, suspect the network or the file system.";
-    return verdict->culprits.count ? "Nothing that can be seen holds these calls up, so they may yet end." : NULL;
+    return verdict->culprits.count
+               ? "Nothing that can be seen holds these calls up, so they may yet end."
+               : NULL;
 }
 
 const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
@@ -99,9 +105,11 @@ const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
             verdict_blame_for_activity(verdict, (*node)->waiter->thread);
     if (verdict->culprits.count == 0)
         return blame_the_transfer(verdict, waits);
-    verdict->advice = "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look "
-                      "there for a loop without end, or for input or output that blocks.";
-    return rank_set_count(&verdict->ranks) == 1 ? "It is running, outside MPI." : "They are running, outside MPI.";
+    verdict->advice =
+        "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look "
+        "there for a loop without end, or for input or output that blocks.";
+    return rank_set_count(&verdict->ranks) == 1 ? "It is running, outside MPI."
+                                                : "They are running, outside MPI.";
 }
 
 void blame_if_waited_for(struct verdict *verdict)
@@ -112,7 +120,8 @@ void blame_if_waited_for(struct verdict *verdict)
         if (is_running(*node))
             verdict_blame_for_activity(verdict, (*node)->waiter->thread);
     if (verdict->culprits.count && ranks_that_wait(verdict, waits).ranges.count) {
-        verdict_detail(verdict, "Others were waiting for %s.", ranks_words(verdict->job, &verdict->ranks));
+        verdict_detail(verdict, "Others were waiting for %s.",
+                       ranks_words(verdict->job, &verdict->ranks));
         return;
     }
     /* A snapshot is not simultaneous, so a cycle counts only if it had been there for a while. */
@@ -121,7 +130,8 @@ void blame_if_waited_for(struct verdict *verdict)
         settled &= (*waiter)->doing == DOING_POLLING || thread_still_seconds((*waiter)->thread) > 1;
     const char *reason = settled ? blame_the_stuck(verdict, waits) : NULL;
     if (reason)
-        verdict_detail(verdict, "It looks as if it had hung: see %s. %s", ranks_words(verdict->job, &verdict->ranks), reason);
+        verdict_detail(verdict, "It looks as if it had hung: see %s. %s",
+                       ranks_words(verdict->job, &verdict->ranks), reason);
     for (size_t i = 0; !reason && i < waits->waiters.count; i++) {
         const struct thread_dump *thread = waits->waiters.items[i]->thread;
         if (thread->state.id == thread->rank->process.mpi_thread)

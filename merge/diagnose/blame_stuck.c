@@ -27,7 +27,8 @@ static const char *where_is(const struct thread_dump *thread)
     return place ? place_where(place) : "an unknown place";
 }
 
-static void find_at(struct verdict *verdict, const char *kind, const struct thread_dump *thread, const char *summary)
+static void find_at(struct verdict *verdict, const char *kind, const struct thread_dump *thread,
+                    const char *summary)
 {
     struct trace trace = trace_of(thread, VIEW_USER);
     verdict_find(verdict, kind, thread, activity_place(thread, &trace), summary);
@@ -43,11 +44,13 @@ static const char *broken_thread_level(struct inquiry *inquiry)
             bool harmful = misuse->kind == MISUSE_WRONG_THREAD || misuse->kind == MISUSE_OVERLAP ||
                            misuse->kind == MISUSE_CONCURRENT_COLLECTIVES;
             if (!harmful || !waiter->call || waiter->call->site != misuse->site ||
-                (misuse->kind == MISUSE_WRONG_THREAD && waiter->thread->state.id == rank->process.mpi_thread))
+                (misuse->kind == MISUSE_WRONG_THREAD &&
+                 waiter->thread->state.id == rank->process.mpi_thread))
                 continue;
             char deed[320];
             verdict_blame_for_activity(inquiry->verdict, waiter->thread);
-            reason = words("A thread %s.", misuse_describe(misuse, &rank->process, deed, sizeof deed));
+            reason =
+                words("A thread %s.", misuse_describe(misuse, &rank->process, deed, sizeof deed));
         }
     }
     if (reason)
@@ -66,8 +69,9 @@ static const char *collective_mismatch(struct inquiry *inquiry)
             continue;
         list_each (one, mismatch->minority)
             verdict_blame_for_activity(inquiry->verdict, one->thread);
-        inquiry->verdict->advice = "All members must make the same collective calls, in the same order. Look "
-                                   "for a branch that depends on the rank or on its data.";
+        inquiry->verdict->advice =
+            "All members must make the same collective calls, in the same order. Look "
+            "for a branch that depends on the rank or on its data.";
         return mismatch->summary;
     }
     return NULL;
@@ -103,7 +107,8 @@ static const char *early_finalize(struct inquiry *inquiry)
     }
     if (inquiry->verdict->culprits.count == 0)
         return NULL;
-    inquiry->verdict->advice = "Make sure that all ranks agree on when to stop, and that each send has its receive.";
+    inquiry->verdict->advice =
+        "Make sure that all ranks agree on when to stop, and that each send has its receive.";
     return words("%s gone on to MPI_Finalize while others still expect more.",
                  rank_set_count(&inquiry->verdict->ranks) == 1 ? "It has" : "They have");
 }
@@ -118,22 +123,28 @@ static const char *missed_barrier(struct inquiry *inquiry)
     const char *reason = NULL;
     list_each (each, inquiry->stuck) {
         const struct waiter *skipper = *each;
-        for (size_t i = 0; waits_at(skipper, WAIT_REGION_END) && i < skipper->node->needs.count; i++) {
+        for (size_t i = 0; waits_at(skipper, WAIT_REGION_END) && i < skipper->node->needs.count;
+             i++) {
             const struct waiter *other = skipper->node->needs.items[i]->waiter;
-            if (!waits_at(other, WAIT_BARRIER) || thread_team(other->thread) != thread_team(skipper->thread))
+            if (!waits_at(other, WAIT_BARRIER) ||
+                thread_team(other->thread) != thread_team(skipper->thread))
                 continue;
-            const char *text = words("%s has reached the end of its region without the barrier at %s, where "
-                                     "its team waits.", capitalized(thread_label(skipper->thread)), where_is(other->thread));
+            const char *text =
+                words("%s has reached the end of its region without the barrier at %s, where "
+                      "its team waits.",
+                      capitalized(thread_label(skipper->thread)), where_is(other->thread));
             reason = reason ? reason : text;
             verdict_blame_for_activity(inquiry->verdict, skipper->thread);
             verdict_blame_for_activity(inquiry->verdict, other->thread);
             struct trace trace = trace_of(other->thread, VIEW_USER);
-            verdict_find(inquiry->verdict, "barrier-missed", skipper->thread, activity_place(other->thread, &trace), text);
+            verdict_find(inquiry->verdict, "barrier-missed", skipper->thread,
+                         activity_place(other->thread, &trace), text);
         }
     }
     if (reason)
-        inquiry->verdict->advice = "All threads of a team must reach each barrier, also the one that ends a loop. "
-                                   "Look above it for a return or a branch that only some threads take.";
+        inquiry->verdict->advice =
+            "All threads of a team must reach each barrier, also the one that ends a loop. "
+            "Look above it for a return or a branch that only some threads take.";
     return reason;
 }
 
@@ -152,20 +163,24 @@ static const char *lock_cycle(struct inquiry *inquiry)
                                  place_where(symbolize_call_site(owner->rank, waiter->lock->site)),
                                  thread_doing(owner) == DOING_MPI ? "in " : "",
                                  activity_words(owner, &trace, DETAIL_BARE),
-                                 owner->rank == waiter->thread->rank ? thread_label(waiter->thread) : thread_words(waiter->thread),
+                                 owner->rank == waiter->thread->rank ? thread_label(waiter->thread)
+                                                                     : thread_words(waiter->thread),
                                  where_is(waiter->thread));
         reason = reason ? reason : text;
         verdict_blame_for_activity(inquiry->verdict, owner);
         if (waiter->lock->kind < WAIT_WINDOW_SHARED)
             find_at(inquiry->verdict, "lock-cycle", owner, text);
         if (!inquiry->verdict->advice)
-            inquiry->verdict->advice = !holder       ? "Release the lock on every path."
-                                       : holder->call ? "Do not block in MPI while holding a lock: post a "
-                                                        "nonblocking call under it, and wait outside."
-                                                      : "Take locks in one order everywhere, and hold none across a barrier.";
+            inquiry->verdict->advice =
+                !holder ? "Release the lock on every path."
+                : holder->call
+                    ? "Do not block in MPI while holding a lock: post a "
+                      "nonblocking call under it, and wait outside."
+                    : "Take locks in one order everywhere, and hold none across a barrier.";
     }
     for (size_t i = 0; reason && i < inquiry->core.count; i++)
-        if (inquiry->core.items[i]->lock_owner && rank_set_has(&inquiry->verdict->ranks, rank_of(inquiry->core.items[i])))
+        if (inquiry->core.items[i]->lock_owner &&
+            rank_set_has(&inquiry->verdict->ranks, rank_of(inquiry->core.items[i])))
             verdict_blame_for_activity(inquiry->verdict, inquiry->core.items[i]->thread);
     return reason;
 }
@@ -176,8 +191,9 @@ static const struct scope *starved_task(const struct waiter *waiter, size_t *cou
     const struct rank_dump *rank = waiter->thread->rank;
     const struct scope *team = thread_team(waiter->thread);
     list_each (thread, rank->threads)
-        if (!team || (thread_belongs_to(thread, team) && !thread_call(thread) &&
-                      (thread_doing(thread) != DOING_WAIT || thread->state.wait <= WAIT_REGION_END)))
+        if (!team ||
+            (thread_belongs_to(thread, team) && !thread_call(thread) &&
+             (thread_doing(thread) != DOING_WAIT || thread->state.wait <= WAIT_REGION_END)))
             return NULL;
     const struct scope *first = NULL;
     list_each (task, rank->referents.scopes) {
@@ -199,15 +215,17 @@ static const char *task_starvation(struct inquiry *inquiry)
         if (!task)
             continue;
         const struct place *site = symbolize_construct(waiter->thread->rank, task);
-        const char *text = words("All threads of the team are blocked, while %s created at %s cannot start.",
-                                 count == 1 && task->kind == SCOPE_TASK ? "a task" : "tasks", place_where(site));
+        const char *text =
+            words("All threads of the team are blocked, while %s created at %s cannot start.",
+                  count == 1 && task->kind == SCOPE_TASK ? "a task" : "tasks", place_where(site));
         reason = reason ? reason : text;
         verdict_blame_for_activity(inquiry->verdict, waiter->thread);
         verdict_find(inquiry->verdict, "task-starvation", waiter->thread, site, text);
     }
     if (reason)
-        inquiry->verdict->advice = "A task that blocks in MPI keeps its thread. Post sends before receives, or "
-                                   "use nonblocking calls and wait outside the tasks.";
+        inquiry->verdict->advice =
+            "A task that blocks in MPI keeps its thread. Post sends before receives, or "
+            "use nonblocking calls and wait outside the tasks.";
     return reason;
 }
 
@@ -239,7 +257,8 @@ static const char *lost_message(struct inquiry *inquiry)
         list_each (each, inquiry->core) {
             const struct waiter *waiter = *each;
             if (!waiter->call || waiter->meeting || waiter->lock_owner ||
-                !(with_hint ? first_hint(inquiry, waiter) != NULL : peer_has_moved_on(inquiry, waiter)))
+                !(with_hint ? first_hint(inquiry, waiter) != NULL
+                            : peer_has_moved_on(inquiry, waiter)))
                 continue;
             receives |= waiter->blockers.count && !waiter->blockers.items[0].sends;
             verdict_blame_for_activity(inquiry->verdict, waiter->thread);
@@ -247,8 +266,9 @@ static const char *lost_message(struct inquiry *inquiry)
     }
     if (inquiry->verdict->culprits.count == 0)
         return NULL;
-    inquiry->verdict->advice = "Compare the peer, tag and communicator on both sides, and the conditions under "
-                               "which each side makes its call.";
+    inquiry->verdict->advice =
+        "Compare the peer, tag and communicator on both sides, and the conditions under "
+        "which each side makes its call.";
     return receives ? "The message that it waits for was not sent, and the peer has moved on."
                     : "Its peer has moved on without the matching call.";
 }
@@ -272,7 +292,8 @@ static const char *whole_cycle(struct inquiry *inquiry)
             largest = waiter->meeting;
             tied = false;
         }
-        tied |= waiter->meeting && waiter->meeting != largest && waiter->meeting->waiting == largest->waiting;
+        tied |= waiter->meeting && waiter->meeting != largest &&
+                waiter->meeting->waiting == largest->waiting;
     }
     for (int pass = 0; pass < 3 && inquiry->verdict->culprits.count == 0; pass++) {
         const waiter_list *suspects = pass < 2 ? &inquiry->core : &inquiry->stuck;
@@ -280,12 +301,16 @@ static const char *whole_cycle(struct inquiry *inquiry)
             if (pass > 0 || ((*each)->call && !(all_meet && !tied && (*each)->meeting == largest)))
                 verdict_blame_for_activity(inquiry->verdict, (*each)->thread);
     }
-    inquiry->verdict->advice = !in_mpi    ? "Break the cycle at any one of these waits."
-                               : all_meet ? "Make collective calls in the same order on all ranks, across communicators too."
-                               : all_send ? "A send may block until it is received. Use MPI_Sendrecv, or post the receives first with MPI_Irecv."
-                                          : "Use MPI_Sendrecv or nonblocking calls, so that nobody has to go first.";
-    return in_mpi && all_meet ? "The ranks are in different collectives, and each waits for the others."
-                              : "Each waits for the next, in a cycle.";
+    inquiry->verdict->advice =
+        !in_mpi ? "Break the cycle at any one of these waits."
+        : all_meet
+            ? "Make collective calls in the same order on all ranks, across communicators too."
+        : all_send ? "A send may block until it is received. Use MPI_Sendrecv, or post the "
+                     "receives first with MPI_Irecv."
+                   : "Use MPI_Sendrecv or nonblocking calls, so that nobody has to go first.";
+    return in_mpi && all_meet
+               ? "The ranks are in different collectives, and each waits for the others."
+               : "Each waits for the next, in a cycle.";
 }
 
 const char *blame_the_stuck(struct verdict *verdict, struct waits *waits)

@@ -33,9 +33,11 @@ static void diagnose_nothing(struct verdict *verdict)
 {
     bool clean = true;
     list_each (rank, verdict->job->ranks)
-        clean &= (*rank)->origin.trigger == TRIGGER_CLEAN_END || (*rank)->process.mpi_state == MPI_ENDED;
-    verdict->summary = clean ? "The ranks ended cleanly."
-                             : "These dumps show no cause: the dump of the rank that failed is not among them.";
+        clean &=
+            (*rank)->origin.trigger == TRIGGER_CLEAN_END || (*rank)->process.mpi_state == MPI_ENDED;
+    verdict->summary =
+        clean ? "The ranks ended cleanly."
+              : "These dumps show no cause: the dump of the rank that failed is not among them.";
 }
 
 struct verdict *diagnose(const struct job *job, const struct job *earlier, enum view view)

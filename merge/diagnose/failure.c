@@ -16,13 +16,15 @@ enum { NULL_PAGE_BYTES = 65536, MOST_TEXT_LINES = 6 };
 
 static const char *who_failed(const struct rank_dump *rank, const struct thread_dump *thread)
 {
-    const char *who = words("Rank %d (%s)", rank->process.rank, words_foreign(rank->process.host, HOST_SIZE));
+    const char *who =
+        words("Rank %d (%s)", rank->process.rank, words_foreign(rank->process.host, HOST_SIZE));
     const struct scope *team = thread ? thread_team(thread) : NULL;
     if (team)
         return words("%s, OpenMP thread %d of %u", who, thread_number(thread), team->team_size);
     if (!thread)
         return who;
-    return words("%s, %s", who, thread->state.role == ROLE_MAIN ? "main thread" : thread_label(thread));
+    return words("%s, %s", who,
+                 thread->state.role == ROLE_MAIN ? "main thread" : thread_label(thread));
 }
 
 static void quote(struct verdict *verdict, const char *text)
@@ -50,39 +52,46 @@ static bool has_frame_called(const struct thread_dump *thread, const char *const
 
 static const char *crash_advice(const struct cause *cause, const struct thread_dump *thread)
 {
-    static const char *const allocators[] = {"malloc", "free", "realloc", "calloc", "posix_memalign",
-                                             "aligned_alloc", "memalign", NULL};
+    static const char *const allocators[] = {
+        "malloc", "free", "realloc", "calloc", "posix_memalign", "aligned_alloc", "memalign", NULL};
     if (cause->flags & CAUSE_EXCEPTION)
-        return thread && thread_team(thread)
-                   ? "Catch it inside the region or task that throws it: an exception may not leave one."
-                   : "Catch it, or remove its cause.";
+        return thread && thread_team(thread) ? "Catch it inside the region or task that throws it: "
+                                               "an exception may not leave one."
+                                             : "Catch it, or remove its cause.";
     if (cause->code <= 0 && thread && cause->sender != thread->rank->process.pid)
         return "The signal came from outside, so this is only where the rank happened to be.";
     if (has_frame_called(thread, allocators))
-        return "The heap is corrupt: look for a double free or a write out of bounds, here or earlier. "
+        return "The heap is corrupt: look for a double free or a write out of bounds, here or "
+               "earlier. "
                "A build with -fsanitize=address finds the place.";
     if (cause->signal == SIGABRT)
-        return strstr(cause->text, "Assertion") ? "Find out why the asserted condition does not hold."
-                                                : "The program gave up; its own output may say why.";
+        return strstr(cause->text, "Assertion")
+                   ? "Find out why the asserted condition does not hold."
+                   : "The program gave up; its own output may say why.";
     if (thread && thread_doing(thread) == DOING_MPI)
-        return "It failed inside MPI: check the buffers, counts and handles that this call was given.";
+        return "It failed inside MPI: check the buffers, counts and handles that this call was "
+               "given.";
     if (cause->signal == SIGFPE)
         return "Check the operands on that line.";
     if (cause->signal == SIGILL)
         return "Check that the binary was built for this node's processor. Compilers also put this "
                "instruction where the code's behaviour is undefined.";
     if (!signal_is_fault(cause))
-        return cause->signal == SIGSEGV || cause->signal == SIGBUS ? "Check the pointers on that line."
-                                                                   : "Look at that line.";
+        return cause->signal == SIGSEGV || cause->signal == SIGBUS
+                   ? "Check the pointers on that line."
+                   : "Look at that line.";
     if (cause->access == ACCESS_EXECUTE)
-        return "It called through a null or wild function pointer, or a return address was overwritten.";
+        return "It called through a null or wild function pointer, or a return address was "
+               "overwritten.";
     if (cause->address < NULL_PAGE_BYTES)
         return "That is a null pointer, or an array that is not allocated.";
     const struct scope *scope = thread ? thread_scope(thread) : NULL;
     if (scope && scope->kind != SCOPE_PARALLEL)
-        return "Check the indices on that line, and that its data outlives the task: a task can run "
+        return "Check the indices on that line, and that its data outlives the task: a task can "
+               "run "
                "after its creator has moved on.";
-    return "Check the indices and pointers on that line; -fsanitize=address or -fcheck=bounds can help.";
+    return "Check the indices and pointers on that line; -fsanitize=address or -fcheck=bounds can "
+           "help.";
 }
 
 static void explain_signal(struct verdict *verdict, const struct rank_dump *rank,
@@ -95,19 +104,22 @@ static void explain_signal(struct verdict *verdict, const struct rank_dump *rank
     verdict->summary = words("%s: %s.", who, what);
     verdict->advice = crash_advice(cause, thread);
     if (cause->flags & CAUSE_EXCEPTION)
-        verdict->summary = words("%s: uncaught exception %s%s", who, name_demangle_type(cause->subject),
-                                 cause->text[0] ? words(": %s", words_foreign(cause->text, SIZE_MAX)) : ".");
+        verdict->summary =
+            words("%s: uncaught exception %s%s", who, name_demangle_type(cause->subject),
+                  cause->text[0] ? words(": %s", words_foreign(cause->text, SIZE_MAX)) : ".");
     else if (cause->text[0])
-        verdict->summary = words("%s: %s: %s", who, what,
-                                 words_foreign(cause->text, strcspn(cause->text, "\n")));
+        verdict->summary =
+            words("%s: %s: %s", who, what, words_foreign(cause->text, strcspn(cause->text, "\n")));
     if (!thread || diagnose_overflow(verdict, thread, who))
         return;
-    const struct place *top = thread->frames.count ? symbolize_frame(rank, thread->frames.items) : NULL;
+    const struct place *top =
+        thread->frames.count ? symbolize_frame(rank, thread->frames.items) : NULL;
     if (top && top->library != LIBRARY_PROGRAM && cause->code > 0)
         verdict_detail(verdict, "It struck inside %s%s.", top->module,
                        top->function ? words(", in %s", place_name(top)) : "");
     if (cause->flags & CAUSE_HANDLER_STUCK)
-        verdict_detail(verdict, "A handler for this signal, the program's or a library's, never finished.");
+        verdict_detail(verdict,
+                       "A handler for this signal, the program's or a library's, never finished.");
 }
 
 /* Some MPIs end the process themselves, in a way that we cannot step into. */
@@ -123,7 +135,8 @@ static bool mpi_called_exit(const struct thread_dump *thread)
     return false;
 }
 
-static void explain_mpi_error(struct verdict *verdict, const char *who, const char *call, const char *text)
+static void explain_mpi_error(struct verdict *verdict, const char *who, const char *call,
+                              const char *text)
 {
     verdict->kind = VERDICT_MPI_ERROR;
     size_t length = strcspn(text, "\n");
@@ -132,16 +145,17 @@ static void explain_mpi_error(struct verdict *verdict, const char *who, const ch
     verdict->summary = words("%s: fatal error in %s%s%s", who, call, headline ? ": " : ".",
                              words_foreign(text, headline));
     quote(verdict, text + length + (text[length] != '\0'));
-    verdict->advice = strstr(text, "runcat")
-                          ? "The message is longer than the receive buffer: compare the counts and types on both sides."
-                          : "Check the arguments of that call.";
+    verdict->advice = strstr(text, "runcat") ? "The message is longer than the receive buffer: "
+                                               "compare the counts and types on both sides."
+                                             : "Check the arguments of that call.";
 }
 
 static void explain_exit(struct verdict *verdict, const struct cause *cause,
                          const struct thread_dump *thread, const char *who)
 {
-    const char *how = cause->subject[0] ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
-                                        : "returned from main";
+    const char *how = cause->subject[0]
+                          ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
+                          : "returned from main";
     for (size_t i = 0; thread && i < thread->frames.count; i++) {
         const char *function = symbolize_frame(thread->rank, &thread->frames.items[i])->function;
         if (function && text_starts(function, "_gfortran_"))
@@ -150,8 +164,10 @@ static void explain_exit(struct verdict *verdict, const struct cause *cause,
                                                  : "hit a Fortran runtime error";
     }
     verdict->kind = VERDICT_EARLY_EXIT;
-    verdict->summary = words("%s: %s, with status %d, without MPI_Finalize.", who, how, cause->code);
-    verdict->advice = "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
+    verdict->summary =
+        words("%s: %s, with status %d, without MPI_Finalize.", who, how, cause->code);
+    verdict->advice =
+        "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
 }
 
 static void explain(struct verdict *verdict, const struct rank_dump *rank)
@@ -168,7 +184,9 @@ static void explain(struct verdict *verdict, const struct rank_dump *rank)
     } else if (cause->kind == CAUSE_MPI_ERROR) {
         explain_mpi_error(verdict, who, words_foreign(cause->subject, SIZE_MAX), cause->text);
     } else if (mpi_called_exit(thread)) {
-        explain_mpi_error(verdict, who, call_words(rank, &rank->referents, thread_call(thread), DETAIL_EXACT), "");
+        explain_mpi_error(verdict, who,
+                          call_words(rank, &rank->referents, thread_call(thread), DETAIL_EXACT),
+                          "");
     } else {
         explain_exit(verdict, cause, thread, who);
     }
@@ -193,7 +211,8 @@ static const char *deed_of(const struct rank_dump *rank)
     }
 }
 
-static void blame_failed_threads(struct verdict *verdict, const struct rank_dump *rank, bool is_first)
+static void blame_failed_threads(struct verdict *verdict, const struct rank_dump *rank,
+                                 bool is_first)
 {
     const struct thread_dump *failing = rank_thread(rank, rank->cause.thread);
     verdict_blame(verdict, rank->process.rank, failing, is_first ? NULL : deed_of(rank));
@@ -232,7 +251,8 @@ bool diagnose_failure(struct verdict *verdict)
     if (alike.ranges.count)
         verdict_detail(verdict, "The same befell %s.", rank_set_phrase(&alike, "rank"));
     if (later.ranges.count)
-        verdict_detail(verdict, "After it, %s failed in another way: %s.", rank_set_phrase(&later, "rank"),
+        verdict_detail(verdict, "After it, %s failed in another way: %s.",
+                       rank_set_phrase(&later, "rank"),
                        deed_of(job_rank(verdict->job, later.ranges.items[0].first)));
     return true;
 }

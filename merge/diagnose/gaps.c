@@ -47,9 +47,10 @@ static void note_record_gaps(struct verdict *verdict)
         if (ranks[i].ranges.count)
             list_add(verdict->notes,
                      words("%s: %s.", capitalized(rank_set_phrase(&ranks[i], "rank")),
-                           i < LENGTH_OF(gaps) ? gaps[i].meaning
-                                               : "OpenMP ancestry is missing, since the runtime took another "
-                                                 "OMPT tool, or none (OMP_TOOL_LIBRARIES, OMP_TOOL)"));
+                           i < LENGTH_OF(gaps)
+                               ? gaps[i].meaning
+                               : "OpenMP ancestry is missing, since the runtime took another "
+                                 "OMPT tool, or none (OMP_TOOL_LIBRARIES, OMP_TOOL)"));
 }
 
 /* Whether a node has fewer ranks with us than the launcher put there. */
@@ -75,16 +76,20 @@ static const char *why_missing(const struct job *job)
     if (job->problems.count)
         return "their dumps may be the damaged ones";
     if (job->silent_nodes.count)
-        return words("%s%s did not answer. If the job was killed, run `hybrid collect` there, while you "
-                     "still have the allocation",
-                     job->silent_nodes.items[0],
-                     job->silent_nodes.count > 1 ? words(" and %zu more nodes", job->silent_nodes.count - 1) : "");
+        return words(
+            "%s%s did not answer. If the job was killed, run `hybrid collect` there, while you "
+            "still have the allocation",
+            job->silent_nodes.items[0],
+            job->silent_nodes.count > 1 ? words(" and %zu more nodes", job->silent_nodes.count - 1)
+                                        : "");
     if (job->ranks.items[0]->process.mpi_state < MPI_RUNNING)
         return "they had not reached MPI_Init, or run without the library";
     if (some_lack_the_library(job))
-        return "they probably run without the library. With Open MPI, name LD_PRELOAD after -x, for each "
+        return "they probably run without the library. With Open MPI, name LD_PRELOAD after -x, "
+               "for each "
                "program; or start each with `hybrid run`";
-    return "their nodes never wrote here. Either this folder is not shared with them (set HYBRID_DIR to "
+    return "their nodes never wrote here. Either this folder is not shared with them (set "
+           "HYBRID_DIR to "
            "one that is), or they run without the library (with Open MPI, use -x LD_PRELOAD)";
 }
 
@@ -99,11 +104,13 @@ static void note_absent_ranks(struct verdict *verdict)
             if ((*rank)->origin.absence == absence)
                 rank_set_add(&ranks, (*rank)->process.rank);
         if (ranks.ranges.count)
-            list_add(verdict->notes, words("%s: %s, so there is a record but no backtrace.",
-                                           capitalized(rank_set_phrase(&ranks, "rank")), absences[absence]));
+            list_add(verdict->notes,
+                     words("%s: %s, so there is a record but no backtrace.",
+                           capitalized(rank_set_phrase(&ranks, "rank")), absences[absence]));
     }
     if (job->missing.ranges.count)
-        list_add(verdict->notes, words("Nothing from %s: %s.", rank_set_phrase(&job->missing, "rank"), why_missing(job)));
+        list_add(verdict->notes, words("Nothing from %s: %s.",
+                                       rank_set_phrase(&job->missing, "rank"), why_missing(job)));
 }
 
 void diagnose_gaps(struct verdict *verdict)

@@ -52,7 +52,8 @@ static node_list stuck_in_finishing_order(const struct graph *graph)
         list_add(stack, *root);
         while (stack.count) {
             struct node *node = *list_last(stack);
-            struct node *next = node->pending < node->needs.count ? node->needs.items[node->pending++] : NULL;
+            struct node *next =
+                node->pending < node->needs.count ? node->needs.items[node->pending++] : NULL;
             if (!next) {
                 list_add(order, node);
                 stack.count--;
@@ -106,7 +107,8 @@ static node_list reach(const struct graph *graph, node_list starts, bool stuck_o
         (*node)->reached_from = NULL;
     node_list reached = {0};
     for (size_t i = 0; i < starts.count + reached.count; i++) {
-        const struct node *node = i < starts.count ? starts.items[i] : reached.items[i - starts.count];
+        const struct node *node =
+            i < starts.count ? starts.items[i] : reached.items[i - starts.count];
         for (size_t j = 0; j < node->needs.count && !node->moves; j++) {
             struct node *next = node->needs.items[j];
             if (!next->reached_from && !(stuck_only && next->released)) {
@@ -127,7 +129,8 @@ node_list graph_cycle(const struct graph *graph, struct node *start)
 {
     reach(graph, (node_list){&start, 1, 1}, true);
     node_list backwards = {0};
-    for (const struct node *node = start->reached_from; node && node != start; node = node->reached_from)
+    for (const struct node *node = start->reached_from; node && node != start;
+         node = node->reached_from)
         list_add(backwards, (struct node *)node);
     node_list cycle = {0};
     if (start->reached_from)

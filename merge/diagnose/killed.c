@@ -25,16 +25,20 @@ static void explain_memory(struct verdict *verdict, const struct rank_dump *rank
             neighbours++;
         }
     }
-    verdict_detail(verdict, "Memory, up to a second before: rank %d had %s (peak %s)%s; the %s is %s.",
-                   process->rank, words_bytes(process->resident), words_bytes(process->resident_peak),
-                   neighbours > 1 ? words(", the %zu ranks of its node %s", neighbours, words_bytes(on_node)) : "",
-                   process->memory_limit_is_cgroup ? "cgroup's limit" : "node's memory",
-                   words_bytes(process->memory_limit));
+    verdict_detail(
+        verdict, "Memory, up to a second before: rank %d had %s (peak %s)%s; the %s is %s.",
+        process->rank, words_bytes(process->resident), words_bytes(process->resident_peak),
+        neighbours > 1 ? words(", the %zu ranks of its node %s", neighbours, words_bytes(on_node))
+                       : "",
+        process->memory_limit_is_cgroup ? "cgroup's limit" : "node's memory",
+        words_bytes(process->memory_limit));
     if (process->memory_limit && (double)on_node > NEAR_THE_LIMIT * (double)process->memory_limit)
-        verdict->advice = "It probably ran out of memory: ask for more, or put fewer ranks on a node.";
+        verdict->advice =
+            "It probably ran out of memory: ask for more, or put fewer ranks on a node.";
     else
-        verdict->advice = "See whether `dmesg` or the scheduler's log names the out-of-memory killer (a "
-                          "sudden allocation would not show above), a time limit, or somebody's kill -9.";
+        verdict->advice =
+            "See whether `dmesg` or the scheduler's log names the out-of-memory killer (a "
+            "sudden allocation would not show above), a time limit, or somebody's kill -9.";
 }
 
 static void blame_rank(struct verdict *verdict, const struct rank_dump *rank)
@@ -53,18 +57,21 @@ static struct rank_set guess_first(struct verdict *verdict, const struct rank_se
     struct rank_set awaited = ranks_waited_for(job);
     struct rank_set candidates = {0};
     list_each (rank, job->ranks)
-        if (rank_set_has(&awaited, (*rank)->process.rank) && rank_set_has(dead, (*rank)->process.rank))
+        if (rank_set_has(&awaited, (*rank)->process.rank) &&
+            rank_set_has(dead, (*rank)->process.rank))
             rank_set_add(&candidates, (*rank)->process.rank);
-    const char *all = words("%s died without a word, as of SIGKILL.", capitalized(rank_set_phrase(dead, "rank")));
+    const char *all =
+        words("%s died without a word, as of SIGKILL.", capitalized(rank_set_phrase(dead, "rank")));
     if (candidates.ranges.count == 0) {
         verdict->summary = words("%s The records do not tell which went first.", all);
         return *dead;
     }
-    verdict->summary = rank_set_count(&candidates) == 1
-                           ? words("%s Probably %s went first: the others were waiting for it.", all,
-                                   ranks_words(job, &candidates))
-                           : words("%s Probably one of %s went first: the others were waiting for them.", all,
-                                   ranks_words(job, &candidates));
+    verdict->summary =
+        rank_set_count(&candidates) == 1
+            ? words("%s Probably %s went first: the others were waiting for it.", all,
+                    ranks_words(job, &candidates))
+            : words("%s Probably one of %s went first: the others were waiting for them.", all,
+                    ranks_words(job, &candidates));
     return candidates;
 }
 
@@ -85,18 +92,21 @@ bool diagnose_killed(struct verdict *verdict)
     }
     /* Others fail because of a death: they get SIGTERM, or an error from the network. */
     bool first_is_victim = !first || (first->cause.flags & CAUSE_LATE) ||
-                           first->cause.kind == CAUSE_TERMINATED || first->cause.kind == CAUSE_MPI_ERROR;
+                           first->cause.kind == CAUSE_TERMINATED ||
+                           first->cause.kind == CAUSE_MPI_ERROR;
     bool witnessed = seen_dead.ranges.count && first_is_victim;
-    bool others_elsewhere = first && first->cause.kind == CAUSE_TERMINATED && rank_set_count(&dead) == 1 &&
-                            job_rank(job, dead.ranges.items[0].first)->process.local_size == 1 &&
-                            job_rank(job, dead.ranges.items[0].first)->process.now.wall_ns < first->cause.wall_ns;
+    bool others_elsewhere =
+        first && first->cause.kind == CAUSE_TERMINATED && rank_set_count(&dead) == 1 &&
+        job_rank(job, dead.ranges.items[0].first)->process.local_size == 1 &&
+        job_rank(job, dead.ranges.items[0].first)->process.now.wall_ns < first->cause.wall_ns;
     if (!witnessed && !others_elsewhere && (first || asked_to_end || dead.ranges.count == 0))
         return false;
 
     verdict->kind = VERDICT_KILLED;
     struct rank_set killed = witnessed ? seen_dead : dead;
     if (rank_set_count(&killed) == 1 || (witnessed && job->dumped.ranges.count))
-        verdict->summary = words("%s died without a word, as of SIGKILL.", capitalized(ranks_words(job, &killed)));
+        verdict->summary =
+            words("%s died without a word, as of SIGKILL.", capitalized(ranks_words(job, &killed)));
     else
         killed = guess_first(verdict, &dead);
     const struct rank_dump *largest = NULL;

@@ -36,7 +36,8 @@ static void note_absent(struct waits *waits, struct meeting *meeting, int rank)
     node_needs(meeting->node, waits_rank_node(waits, rank));
 }
 
-static bool find_or_add(struct waits *waits, uint64_t identity, uint64_t key, struct meeting **meeting)
+static bool find_or_add(struct waits *waits, uint64_t identity, uint64_t key,
+                        struct meeting **meeting)
 {
     void **place = map_place(&waits->meetings, identity, key);
     bool found = *place != NULL;
@@ -52,7 +53,8 @@ static bool is_mismatched(const struct waits *waits, uint64_t identity, uint32_t
 {
     list_each (mismatch, waits->mismatches)
         if (mismatch->identity == identity &&
-            (mismatch->number == number || (mismatch->number < number && !mismatch->only_operation)))
+            (mismatch->number == number ||
+             (mismatch->number < number && !mismatch->only_operation)))
             return true;
     return false;
 }
@@ -68,7 +70,8 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
         /* A stopped rank holds up a collective whether or not it has entered. */
         if (member->comm->collectives < number)
             note_absent(waits, meeting, member->rank->process.rank);
-        else if (member->rank->origin.absence && waits_rank_node(waits, member->rank->process.rank)->moves)
+        else if (member->rank->origin.absence &&
+                 waits_rank_node(waits, member->rank->process.rank)->moves)
             node_needs(meeting->node, waits_rank_node(waits, member->rank->process.rank));
         meeting->entered += member->comm->collectives >= number;
     }
@@ -76,7 +79,8 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
         need_undumped(waits, meeting->node, &waits->job->missing);
     if (comm->identity == WORLD_IDENTITY && meeting->node->needs.count == 0)
         need_undumped(waits, meeting->node, &waits->job->finished);
-    meeting->node->moves = meeting->node->needs.count == 0 && !is_mismatched(waits, comm->identity, number);
+    meeting->node->moves =
+        meeting->node->needs.count == 0 && !is_mismatched(waits, comm->identity, number);
     return meeting;
 }
 

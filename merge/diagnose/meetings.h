@@ -15,7 +15,8 @@ typedef LIST(struct member) member_list;
 const member_list *members_of(struct waits *waits, uint64_t identity);
 
 /* Each needs all who have not entered. */
-struct meeting *meeting_of_collective(struct waits *waits, const struct comm *comm, uint32_t number);
+struct meeting *meeting_of_collective(struct waits *waits, const struct comm *comm,
+                                      uint32_t number);
 struct meeting *meeting_of_state(struct waits *waits, enum mpi_state state);
 
 /* Needs any one of the ranks that a member of `comm` can hear from. */

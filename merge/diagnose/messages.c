@@ -12,7 +12,8 @@
 
 bool could_be_in_flight(uint64_t bytes, double seconds)
 {
-    return (bytes == BYTES_UNKNOWN ? ASSUMED_BYTES : (double)bytes) > seconds * SLOWEST_BYTES_PER_SECOND;
+    return (bytes == BYTES_UNKNOWN ? ASSUMED_BYTES : (double)bytes) >
+           seconds * SLOWEST_BYTES_PER_SECOND;
 }
 
 message_list messages_of(const struct rank_dump *rank, const struct call *call)
@@ -29,7 +30,8 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call)
                               .bytes = probes ? 0 : call->bytes,
                               .site = call->site};
     message_list list = {0};
-    bool receives = probes || class == CLASS_RECV || class == CLASS_IRECV || class == CLASS_RECV_INIT;
+    bool receives =
+        probes || class == CLASS_RECV || class == CLASS_IRECV || class == CLASS_RECV_INIT;
     if ((message.sends || receives) && message.peer != PEER_NULL)
         list_add(list, message);
     if (class == CLASS_SENDRECV && call->source != PEER_NULL) {
@@ -41,14 +43,16 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call)
     return list;
 }
 
-static void index_call(struct messages *messages, const struct rank_dump *rank, const struct call *call)
+static void index_call(struct messages *messages, const struct rank_dump *rank,
+                       const struct call *call)
 {
     message_list found = messages_of(rank, call);
     list_each (message, found) {
         if (message->only_probes)
             continue;
-        void **list = message->sends ? map_place(&messages->sends_to, (uint64_t)message->peer, 0)
-                                     : map_place(&messages->receives_at, (uint64_t)rank->process.rank, 0);
+        void **list = message->sends
+                          ? map_place(&messages->sends_to, (uint64_t)message->peer, 0)
+                          : map_place(&messages->receives_at, (uint64_t)rank->process.rank, 0);
         if (!*list)
             *list = NEW(message_list);
         list_add(*(message_list *)*list, *message);
@@ -89,8 +93,8 @@ static uint16_t count_in_lane(const struct rank_dump *rank, int peer, unsigned l
 
 /* Sent less asked for; false if the counts cannot be trusted. Receives with a wildcard may go
  * uncounted, so a surplus is a hint, while a deficit is certain. */
-static bool surplus_of(const struct rank_dump *sender, const struct rank_dump *receiver, uint64_t identity,
-                       int32_t tag, int *surplus)
+static bool surplus_of(const struct rank_dump *sender, const struct rank_dump *receiver,
+                       uint64_t identity, int32_t tag, int *surplus)
 {
     const unsigned spoilers = GAP_TRAFFIC | GAP_THREADS | GAP_HISTORY | GAP_COMMS | GAP_REQUESTS;
     if (!sender || !receiver || tag < 0 || !sender->whole || !receiver->whole ||
@@ -102,13 +106,14 @@ static bool surplus_of(const struct rank_dump *sender, const struct rank_dump *r
     return true;
 }
 
-enum fate message_fate(const struct messages *messages, const struct message *message, double still_seconds)
+enum fate message_fate(const struct messages *messages, const struct message *message,
+                       double still_seconds)
 {
     if (message->identity == UNKNOWN_IDENTITY || (message->peer < 0 && message->peer != PEER_ANY))
         return FATE_MOVING;
-    const message_list *others = message->sends
-                                     ? map_get(&messages->receives_at, (uint64_t)message->peer, 0)
-                                     : map_get(&messages->sends_to, (uint64_t)message->rank->process.rank, 0);
+    const message_list *others =
+        message->sends ? map_get(&messages->receives_at, (uint64_t)message->peer, 0)
+                       : map_get(&messages->sends_to, (uint64_t)message->rank->process.rank, 0);
     bool paired = false;
     for (size_t i = 0; others && i < others->count; i++) {
         const struct message *send = message->sends ? message : &others->items[i];
@@ -121,8 +126,9 @@ enum fate message_fate(const struct messages *messages, const struct message *me
 
     const struct rank_dump *peer = job_rank(messages->job, message->peer);
     int surplus = 0;
-    bool counted = message->sends ? surplus_of(message->rank, peer, message->identity, message->tag, &surplus)
-                                  : surplus_of(peer, message->rank, message->identity, message->tag, &surplus);
+    bool counted = message->sends
+                       ? surplus_of(message->rank, peer, message->identity, message->tag, &surplus)
+                       : surplus_of(peer, message->rank, message->identity, message->tag, &surplus);
     if (counted && !message->sends && surplus - message->only_probes < 0)
         return FATE_UNMATCHED;
     if (paired)
@@ -143,12 +149,15 @@ const char *message_hint(const struct messages *messages, const struct message *
             const struct comm *comm = rank_comm(peer, call->comm);
             int surplus;
             if (!class_sends(call_class(call->id)) || call->peer != self || !comm ||
-                (comm->identity == receive->identity) == (call->tag == receive->tag || receive->tag == TAG_ANY) ||
+                (comm->identity == receive->identity) ==
+                    (call->tag == receive->tag || receive->tag == TAG_ANY) ||
                 !surplus_of(peer, receive->rank, comm->identity, call->tag, &surplus))
                 continue;
             /* Two tags can share a lane, and then cancel out. */
-            bool shares_lane = traffic_lane(comm->identity, call->tag) == traffic_lane(receive->identity, receive->tag);
-            if (surplus + (shares_lane && receive->tag >= 0) > 0 && (!latest || call->start > latest->start))
+            bool shares_lane = traffic_lane(comm->identity, call->tag) ==
+                               traffic_lane(receive->identity, receive->tag);
+            if (surplus + (shares_lane && receive->tag >= 0) > 0 &&
+                (!latest || call->start > latest->start))
                 latest = call;
         }
     }
@@ -158,6 +167,7 @@ const char *message_hint(const struct messages *messages, const struct message *
     if (rank_comm(peer, latest->comm)->identity == receive->identity)
         return words("rank %d's send to rank %d at %s has tag %d, not %d, and was not received",
                      receive->peer, self, where, latest->tag, receive->tag);
-    return words("rank %d's send to rank %d at %s is on another communicator, %s, and was not received",
-                 receive->peer, self, where, comm_words(peer, rank_comm(peer, latest->comm)));
+    return words(
+        "rank %d's send to rank %d at %s is on another communicator, %s, and was not received",
+        receive->peer, self, where, comm_words(peer, rank_comm(peer, latest->comm)));
 }

@@ -38,7 +38,8 @@ enum fate {
 message_list messages_of(const struct rank_dump *rank, const struct call *call);
 
 struct messages messages_index(const struct job *job);
-enum fate message_fate(const struct messages *messages, const struct message *message, double still_seconds);
+enum fate message_fate(const struct messages *messages, const struct message *message,
+                       double still_seconds);
 
 /* Whether that many bytes could still be on their way after so long. */
 bool could_be_in_flight(uint64_t bytes, double seconds);

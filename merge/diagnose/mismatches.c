@@ -55,7 +55,8 @@ static void each_collective(struct survey *survey,
     }
 }
 
-static void compare_with_first(struct survey *survey, struct participant one, const struct comm *comm)
+static void compare_with_first(struct survey *survey, struct participant one,
+                               const struct comm *comm)
 {
     void **first = map_place(&survey->first_seen, comm->identity, one.call->number);
     if (!*first)
@@ -82,9 +83,10 @@ static void enlist(struct survey *survey, struct participant one, const struct c
 static const char *camp_words(const struct camp *camp)
 {
     const struct call *call = camp->example.call;
-    const char *arguments = words_join(call->peer >= 0 ? words("root %d", call->peer) : NULL, ", ", op_name(call->op));
-    return words("%s called %s%s at %s", rank_set_phrase(&camp->ranks, "rank"), call_name(call->id, false),
-                 *arguments ? words(" (%s)", arguments) : "",
+    const char *arguments =
+        words_join(call->peer >= 0 ? words("root %d", call->peer) : NULL, ", ", op_name(call->op));
+    return words("%s called %s%s at %s", rank_set_phrase(&camp->ranks, "rank"),
+                 call_name(call->id, false), *arguments ? words(" (%s)", arguments) : "",
                  place_where(symbolize_call_site(camp->example.thread->rank, call->site)));
 }
 
@@ -116,10 +118,12 @@ static void take_sides(struct mismatch *mismatch, const participant_list *all)
         if (camp - camps.items < CAMPS_NAMED)
             text = words_join(text, ", ", camp_words(camp));
     }
-    mismatch->summary = words("As collective #%u on %s, %s, but %s.", mismatch->number, comm_words(any, comm),
-                              text ? text : "others differ", camp_words(largest));
+    mismatch->summary =
+        words("As collective #%u on %s, %s, but %s.", mismatch->number, comm_words(any, comm),
+              text ? text : "others differ", camp_words(largest));
     list_each (one, *all)
-        if (!mismatch->has_majority || !rank_set_has(&largest->ranks, one->thread->rank->process.rank))
+        if (!mismatch->has_majority ||
+            !rank_set_has(&largest->ranks, one->thread->rank->process.rank))
             list_add(mismatch->minority, *one);
 }
 
@@ -128,7 +132,8 @@ mismatch_list mismatches_find(const struct job *job)
     struct survey survey = {.job = job};
     each_collective(&survey, compare_with_first);
     list_each (mismatch, survey.mismatches)
-        *map_place(&survey.participants, mismatch->identity, mismatch->number) = NEW(participant_list);
+        *map_place(&survey.participants, mismatch->identity, mismatch->number) =
+            NEW(participant_list);
     if (survey.mismatches.count)
         each_collective(&survey, enlist);
     list_each (mismatch, survey.mismatches)
@@ -143,6 +148,7 @@ void mismatches_report(struct verdict *verdict)
         const struct participant *first = mismatch->minority.items;
         list_each (one, mismatch->minority)
             verdict_find(verdict, "collective-mismatch", one->thread,
-                         symbolize_call_site(first->thread->rank, first->call->site), mismatch->summary);
+                         symbolize_call_site(first->thread->rank, first->call->site),
+                         mismatch->summary);
     }
 }

@@ -14,7 +14,8 @@ void diagnose_misuse(struct verdict *verdict)
             /* The thread may have left its region since, or exited. */
             const struct thread_dump then = {
                 .rank = rank,
-                .state = {.role = misuse->thread_num < 0 ? ROLE_OTHER : ROLE_OPENMP, .thread_num = misuse->thread_num}};
+                .state = {.role = misuse->thread_num < 0 ? ROLE_OTHER : ROLE_OPENMP,
+                          .thread_num = misuse->thread_num}};
             verdict_find(verdict, misuse_finding_kind(misuse->kind), &then,
                          symbolize_call_site(rank, misuse->site), words("A thread %s.", deed));
         }

@@ -25,15 +25,18 @@ void diagnose_movement(struct verdict *verdict, const struct job *earlier)
         uint64_t steps = progress_between(before, *each);
         rank_set_add(steps ? &verdict->moved : &still, process->rank);
         most = steps > most ? steps : most;
-        double between = ((double)process->now.monotonic_ns - (double)before->process.now.monotonic_ns) / 1e9;
+        double between =
+            ((double)process->now.monotonic_ns - (double)before->process.now.monotonic_ns) / 1e9;
         seconds = between > seconds ? between : seconds;
     }
     verdict->has_earlier_snapshot = true;
-    const char *since = words("Since snapshot %u, %s before", earlier->event->number, words_duration(seconds));
+    const char *since =
+        words("Since snapshot %u, %s before", earlier->event->number, words_duration(seconds));
     if (verdict->moved.ranges.count == 0)
         verdict_detail(verdict, "%s, no rank has finished an MPI call, a region or a task.", since);
     else
-        verdict_detail(verdict, "%s, %s moved (by up to %lu MPI calls, regions, barriers and tasks)%s.", since,
-                       rank_set_phrase(&verdict->moved, "rank"), most,
-                       still.ranges.count ? words("; %s did not", rank_set_phrase(&still, "rank")) : "");
+        verdict_detail(
+            verdict, "%s, %s moved (by up to %lu MPI calls, regions, barriers and tasks)%s.", since,
+            rank_set_phrase(&verdict->moved, "rank"), most,
+            still.ranges.count ? words("; %s did not", rank_set_phrase(&still, "rank")) : "");
 }

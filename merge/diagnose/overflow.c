@@ -12,7 +12,8 @@ static bool has_overflowed(const struct thread_state *state, const struct cause 
 {
     if (sp >= state->stack_high || cause->code <= 0)
         return false;
-    bool touched_frame = cause->address + EDGE_BYTES >= sp && cause->address < state->stack_low + EDGE_BYTES;
+    bool touched_frame =
+        cause->address + EDGE_BYTES >= sp && cause->address < state->stack_low + EDGE_BYTES;
     return sp < state->stack_low + EDGE_BYTES && touched_frame;
 }
 
@@ -25,7 +26,8 @@ bool diagnose_overflow(struct verdict *verdict, const struct thread_dump *thread
         return false;
     uint64_t sp = thread->frames.items[0].sp;
     uint64_t size = state->stack_high - state->stack_low;
-    /* A program that switches stacks is elsewhere for good reason, and its frames never lead here. */
+    /* A program that switches stacks is elsewhere for good reason, and its frames never lead here.
+     */
     uint64_t outermost = list_last(thread->frames)->sp;
     bool on_own_stack = outermost >= state->stack_low && outermost <= state->stack_high;
     if (!on_own_stack || !has_overflowed(state, cause, sp)) {
@@ -40,8 +42,9 @@ bool diagnose_overflow(struct verdict *verdict, const struct thread_dump *thread
     while (mebibytes < need / (MEBIBYTE / 2) + 1)
         mebibytes *= 2;
     verdict->kind = VERDICT_STACK_OVERFLOW;
-    verdict->summary = words("%s: stack overflow. It needed %s %s and has %s.", who,
-                             need > size ? "at least" : "more than", words_bytes(need), words_bytes(size));
+    verdict->summary =
+        words("%s: stack overflow. It needed %s %s and has %s.", who,
+              need > size ? "at least" : "more than", words_bytes(need), words_bytes(size));
     if (state->role == ROLE_OPENMP) {
         verdict->setting = "OMP_STACKSIZE";
         verdict->advice = words("Try OMP_STACKSIZE=%luM", mebibytes);
@@ -49,7 +52,8 @@ bool diagnose_overflow(struct verdict *verdict, const struct thread_dump *thread
         verdict->setting = "ulimit -s";
         verdict->advice = words("Try `ulimit -s %lu` where the ranks start", mebibytes * 1024);
     } else {
-        verdict->advice = words("Give that thread %lu MiB with pthread_attr_setstacksize", mebibytes);
+        verdict->advice =
+            words("Give that thread %lu MiB with pthread_attr_setstacksize", mebibytes);
     }
     verdict->advice = words("%s, unless this is a recursion without end.", verdict->advice);
     return true;

@@ -57,10 +57,12 @@ bool diagnose_terminated(struct verdict *verdict)
     verdict->cause = first && !complied ? &first->cause : NULL;
     /* A handler's dump is taken at once, before all ranks need have got the signal. */
     bool to_all = handled || rank_set_count(&signalled) >= rank_set_count(&job->dumped);
-    verdict->summary = words("%s got %s, as from %s%s.", to_all ? "The job" : capitalized(ranks_words(job, &signalled)),
+    verdict->summary = words("%s got %s, as from %s%s.",
+                             to_all ? "The job" : capitalized(ranks_words(job, &signalled)),
                              signal_name(signal), to_all ? usual_sender(signal) : "kill",
                              handled ? ", and the program has a handler for it" : "");
-    verdict->advice = "If that was a time limit, compare where the ranks were with where they should have been.";
+    verdict->advice =
+        "If that was a time limit, compare where the ranks were with where they should have been.";
     if (to_all) {
         blame_if_waited_for(verdict);
         return true;
@@ -68,6 +70,7 @@ bool diagnose_terminated(struct verdict *verdict)
     verdict->advice = "Find out who sent it: the other ranks got none.";
     list_each (rank, job->ranks)
         if (rank_set_has(&signalled, (*rank)->process.rank))
-            verdict_blame(verdict, (*rank)->process.rank, rank_thread(*rank, (*rank)->process.mpi_thread), NULL);
+            verdict_blame(verdict, (*rank)->process.rank,
+                          rank_thread(*rank, (*rank)->process.mpi_thread), NULL);
     return true;
 }

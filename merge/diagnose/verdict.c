@@ -15,7 +15,8 @@ const char *verdict_kind_name(enum verdict_kind kind)
     return names[kind];
 }
 
-void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *thread, const char *deed)
+void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *thread,
+                   const char *deed)
 {
     rank_set_add(&verdict->ranks, rank);
     struct culprit culprit = {.rank = rank, .thread = thread, .deed = deed};
@@ -33,7 +34,8 @@ void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *
 void verdict_blame_for_activity(struct verdict *verdict, const struct thread_dump *thread)
 {
     struct trace trace = trace_of(thread, VIEW_USER);
-    verdict_blame(verdict, thread->rank->process.rank, thread, activity_words(thread, &trace, DETAIL_EXACT));
+    verdict_blame(verdict, thread->rank->process.rank, thread,
+                  activity_words(thread, &trace, DETAIL_EXACT));
 }
 
 void verdict_detail(struct verdict *verdict, const char *format, ...)
@@ -49,10 +51,13 @@ void verdict_find(struct verdict *verdict, const char *kind, const struct thread
 {
     struct finding *same = NULL;
     list_each (finding, verdict->findings)
-        if (strcmp(finding->kind, kind) == 0 && finding->place == place && strcmp(finding->summary, summary) == 0)
+        if (strcmp(finding->kind, kind) == 0 && finding->place == place &&
+            strcmp(finding->summary, summary) == 0)
             same = finding;
     if (!same) {
-        list_add(verdict->findings, {.kind = kind, .thread = thread_number(thread), .place = place, .summary = summary});
+        list_add(
+            verdict->findings,
+            {.kind = kind, .thread = thread_number(thread), .place = place, .summary = summary});
         same = list_last(verdict->findings);
     }
     rank_set_add(&same->ranks, thread->rank->process.rank);
@@ -60,7 +65,8 @@ void verdict_find(struct verdict *verdict, const char *kind, const struct thread
 
 const char *ranks_words(const struct job *job, const struct rank_set *ranks)
 {
-    const struct rank_dump *only = rank_set_count(ranks) == 1 ? job_rank(job, ranks->ranges.items[0].first) : NULL;
+    const struct rank_dump *only =
+        rank_set_count(ranks) == 1 ? job_rank(job, ranks->ranges.items[0].first) : NULL;
     if (!only)
         return rank_set_phrase(ranks, "rank");
     return words("rank %d (%s)", only->process.rank, words_foreign(only->process.host, HOST_SIZE));

@@ -59,11 +59,13 @@ const char *verdict_kind_name(enum verdict_kind kind);
 
 /* Adds the rank to those to look at. Culprits are listed in the order of these calls, and one that
  * is like an earlier one is folded into it. */
-void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *thread, const char *deed);
+void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *thread,
+                   const char *deed);
 /* With what the thread is doing as its deed. */
 void verdict_blame_for_activity(struct verdict *verdict, const struct thread_dump *thread);
 
-__attribute__((format(printf, 2, 3))) void verdict_detail(struct verdict *verdict, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void verdict_detail(struct verdict *verdict,
+                                                          const char *format, ...);
 void verdict_find(struct verdict *verdict, const char *kind, const struct thread_dump *thread,
                   const struct place *place, const char *summary);
 

@@ -37,7 +37,8 @@ static bool is_joined(const struct thread_dump *thread)
 /* Such as a library's idle pool, or a logger. */
 static bool is_bystander(const struct thread_dump *thread)
 {
-    return thread_number(thread) < 0 && !thread->state.calls && !thread->locks.count && !is_joined(thread);
+    return thread_number(thread) < 0 && !thread->state.calls && !thread->locks.count &&
+           !is_joined(thread);
 }
 
 static void add_thread(struct waits *waits, const struct thread_dump *thread)
@@ -48,7 +49,8 @@ static void add_thread(struct waits *waits, const struct thread_dump *thread)
         return;
     if (doing == DOING_WORK && is_bystander(thread)) {
         if (may_call_mpi(thread))
-            waits->doubt = words("rank %d has another thread (%s), which may yet call MPI", rank, thread_label(thread));
+            waits->doubt = words("rank %d has another thread (%s), which may yet call MPI", rank,
+                                 thread_label(thread));
         return;
     }
     struct waiter *waiter = NEW(struct waiter);

@@ -54,7 +54,8 @@ static inline bool waiter_is_waiting(const struct waiter *waiter)
 }
 
 /* For the two files that add edges. */
-struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread); /* or NULL */
+struct waiter *waits_waiter(const struct waits *waits,
+                            const struct thread_dump *thread); /* or NULL */
 struct node *waits_rank_node(struct waits *waits, int rank);
 void waits_add_mpi_edges(struct waits *waits, struct waiter *waiter);
 void waits_add_openmp_edges(struct waits *waits, struct waiter *waiter);

@@ -13,13 +13,15 @@ struct part {
 
 typedef LIST(struct part) part_list;
 
-static void add_parts(struct waits *waits, const struct waiter *waiter, const struct call *call, part_list *parts)
+static void add_parts(struct waits *waits, const struct waiter *waiter, const struct call *call,
+                      part_list *parts)
 {
     const struct rank_dump *rank = waiter->thread->rank;
     const struct comm *comm = rank_comm(rank, call->comm);
     if (class_is_collective(call_class(call->id)) && comm && comm->identity && call->number) {
         struct meeting *meeting = meeting_of_collective(waits, comm, call->number);
-        list_add(*parts, {.fate = meeting->node->moves ? FATE_MOVING : FATE_UNMATCHED, .meeting = meeting});
+        list_add(*parts,
+                 {.fate = meeting->node->moves ? FATE_MOVING : FATE_UNMATCHED, .meeting = meeting});
         return;
     }
     message_list messages = messages_of(rank, call);
@@ -30,7 +32,8 @@ static void add_parts(struct waits *waits, const struct waiter *waiter, const st
         const struct rank_dump *peer = job_rank(waits->job, message->peer);
         bool peer_is_away = message->peer >= 0 && (!peer || peer->origin.absence) &&
                             waits_rank_node(waits, message->peer)->moves;
-        enum fate fate = message_fate(&waits->messages, message, thread_still_seconds(waiter->thread));
+        enum fate fate =
+            message_fate(&waits->messages, message, thread_still_seconds(waiter->thread));
         list_add(*parts, {comm && peer_is_away ? FATE_UNMATCHED : fate, *message, comm, NULL});
     }
 }
@@ -44,8 +47,9 @@ static void need_part(struct waits *waits, struct waiter *waiter, const struct p
         return;
     }
     list_add(waiter->blockers, part->message);
-    node_needs(waiter->node, part->message.peer == PEER_ANY ? any_peer_of(waits, part->comm)
-                                                            : waits_rank_node(waits, part->message.peer));
+    node_needs(waiter->node, part->message.peer == PEER_ANY
+                                 ? any_peer_of(waits, part->comm)
+                                 : waits_rank_node(waits, part->message.peer));
 }
 
 static void need_any(struct waits *waits, struct waiter *waiter, const part_list *parts)
@@ -66,7 +70,8 @@ static int certainty(const struct part *part)
     return part->fate == FATE_ALONE ? 1 + !part->message.sends : 3 + !part->message.sends;
 }
 
-static void need_all(struct waits *waits, struct waiter *waiter, const part_list *parts, bool has_unknown)
+static void need_all(struct waits *waits, struct waiter *waiter, const part_list *parts,
+                     bool has_unknown)
 {
     enum { CERTAIN = 4 };
     int best = 0;
@@ -106,14 +111,16 @@ static bool is_lock_conflict(const struct waiter *waiter, const struct thread_du
     const struct call *call = waiter->call;
     bool exclusive = (call->flags & CALL_EXCLUSIVE) || lock->kind == WAIT_WINDOW_EXCLUSIVE;
     list_each (own, waiter->thread->locks)
-        exclusive |= own->kind == WAIT_WINDOW_EXCLUSIVE && own->object == ((uint64_t)call->comm << 32 | (uint32_t)call->peer);
+        exclusive |= own->kind == WAIT_WINDOW_EXCLUSIVE &&
+                     own->object == ((uint64_t)call->comm << 32 | (uint32_t)call->peer);
     int32_t target = (int32_t)lock->object;
     return exclusive && holder->rank != waiter->thread->rank && lock->kind >= WAIT_WINDOW_SHARED &&
            lock->object >> 32 == window->serial &&
            (target == call->peer || target == PEER_NONE || call->peer == PEER_NONE);
 }
 
-static void need_lock_holders(struct waits *waits, struct waiter *waiter, const member_list *members)
+static void need_lock_holders(struct waits *waits, struct waiter *waiter,
+                              const member_list *members)
 {
     waiter->node->needs_all = false; /* some of them may only be queueing for it */
     list_each (member, *members) {
@@ -148,7 +155,8 @@ static bool has_partner(const struct waiter *waiter, const member_list *members)
             continue;
         list_each (thread, member->rank->threads) {
             const struct call *call = thread_call(thread);
-            if (call && call->comm == member->comm->serial && (call->peer == self || call->peer == PEER_ANY) &&
+            if (call && call->comm == member->comm->serial &&
+                (call->peer == self || call->peer == PEER_ANY) &&
                 (is_exposing(waiter->call->id) ? is_accessing(call->id) : is_exposing(call->id)))
                 return true;
         }
@@ -160,7 +168,8 @@ static void need_window_peers(struct waits *waits, struct waiter *waiter)
 {
     const struct call *call = waiter->call;
     const struct comm *window = rank_comm(waiter->thread->rank, call->comm);
-    if (!window || !window->identity || could_be_in_flight(window->unsynced_bytes, thread_still_seconds(waiter->thread)))
+    if (!window || !window->identity ||
+        could_be_in_flight(window->unsynced_bytes, thread_still_seconds(waiter->thread)))
         return;
     const member_list *members = members_of(waits, window->identity);
     if (!is_exposing(call->id) && !is_accessing(call->id))
@@ -178,7 +187,9 @@ void waits_add_mpi_edges(struct waits *waits, struct waiter *waiter)
     switch (class) {
     case CLASS_INIT:
     case CLASS_FINALIZE:
-        need_part(waits, waiter, &(struct part){.meeting = meeting_of_state(waits, class == CLASS_INIT ? MPI_STARTING : MPI_ENDING)});
+        need_part(waits, waiter,
+                  &(struct part){.meeting = meeting_of_state(
+                                     waits, class == CLASS_INIT ? MPI_STARTING : MPI_ENDING)});
         break;
     case CLASS_COLLECTIVE:
         add_parts(waits, waiter, waiter->call, &parts);

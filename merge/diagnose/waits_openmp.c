@@ -5,11 +5,13 @@ bool thread_belongs_to(const struct thread_dump *thread, const struct scope *tea
 {
     const struct scope *region = thread_team(thread);
     for (int depth = 0; region && region != team && depth < LONGEST_ANCESTRY; depth++)
-        region = region->creator == thread->state.id ? rank_scope(thread->rank, region->team) : NULL;
+        region =
+            region->creator == thread->state.id ? rank_scope(thread->rank, region->team) : NULL;
     return region == team;
 }
 
-static void need_thread(const struct waits *waits, struct waiter *waiter, const struct thread_dump *other)
+static void need_thread(const struct waits *waits, struct waiter *waiter,
+                        const struct thread_dump *other)
 {
     const struct waiter *needed = other ? waits_waiter(waits, other) : NULL;
     if (needed)
@@ -35,8 +37,8 @@ static void need_lock_owner(struct waits *waits, struct waiter *waiter)
     list_each (other, waiter->thread->rank->threads) {
         list_each (lock, other->locks) {
             bool is_own_nested = other == waiter->thread && lock->kind == WAIT_NEST_LOCK;
-            if (lock->object == waiter->thread->state.wait_object && lock->kind < WAIT_WINDOW_SHARED &&
-                !is_own_nested) {
+            if (lock->object == waiter->thread->state.wait_object &&
+                lock->kind < WAIT_WINDOW_SHARED && !is_own_nested) {
                 waiter->lock_owner = other;
                 waiter->lock = lock;
             }
@@ -51,8 +53,8 @@ static void need_lock_owner(struct waits *waits, struct waiter *waiter)
         node_needs(waiter->node, graph_add(&waits->graph, true));
 }
 
-static bool descends_from(const struct rank_dump *rank, const struct scope *task, const struct thread_dump *thread,
-                          bool directly)
+static bool descends_from(const struct rank_dump *rank, const struct scope *task,
+                          const struct thread_dump *thread, bool directly)
 {
     const struct scope *ancestor = thread_scope(thread);
     for (int depth = 0; task && task->kind != SCOPE_PARALLEL && depth < LONGEST_ANCESTRY; depth++) {
@@ -84,8 +86,9 @@ static void need_earlier_iteration(const struct waits *waits, struct waiter *wai
     const struct scope *team = thread_team(waiter->thread);
     waiter->node->needs_all = false;
     list_each (other, waiter->thread->rank->threads) {
-        bool is_past_loop = thread_team(other) == team && thread_doing(other) == DOING_WAIT &&
-                            (other->state.wait == WAIT_ORDERED || other->state.wait <= WAIT_REGION_END);
+        bool is_past_loop =
+            thread_team(other) == team && thread_doing(other) == DOING_WAIT &&
+            (other->state.wait == WAIT_ORDERED || other->state.wait <= WAIT_REGION_END);
         if (team && !is_past_loop && thread_belongs_to(other, team))
             need_thread(waits, waiter, other);
     }

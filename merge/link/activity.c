@@ -15,7 +15,8 @@ const char *comm_words(const struct rank_dump *rank, const struct comm *comm)
     if (*name)
         return comm->kind == COMM_FILE ? words("file %s", name) : name;
     return words("the %s of %s at %s", comm->kind == COMM_WINDOW ? "window" : "communicator",
-                 call_name(comm->made_by, false), place_where(symbolize_call_site(rank, comm->site)));
+                 call_name(comm->made_by, false),
+                 place_where(symbolize_call_site(rank, comm->site)));
 }
 
 static const char *peer_words(const struct process *process, const char *role, int32_t peer,
@@ -25,17 +26,21 @@ static const char *peer_words(const struct process *process, const char *role, i
         return NULL;
     if (peer < 0)
         return words("%s %s", role,
-                     peer == PEER_ANY ? "any rank" : peer == PEER_NULL ? "MPI_PROC_NULL" : "an unknown rank");
+                     peer == PEER_ANY    ? "any rank"
+                     : peer == PEER_NULL ? "MPI_PROC_NULL"
+                                         : "an unknown rank");
     if (detail == DETAIL_EXACT || process->size < 1)
         return words("%s rank %d", role, peer);
-    int64_t ahead = (((int64_t)peer - process->rank) % process->size + process->size) % process->size;
-    return words("%s own rank%+d", role, (int)(2 * ahead > process->size ? ahead - process->size : ahead));
+    int64_t ahead =
+        (((int64_t)peer - process->rank) % process->size + process->size) % process->size;
+    return words("%s own rank%+d", role,
+                 (int)(2 * ahead > process->size ? ahead - process->size : ahead));
 }
 
 static const char *message_words(const struct process *process, const char *role, int32_t peer,
                                  int32_t tag, enum detail detail)
 {
-    const char *tag_words = tag == TAG_ANY                     ? "any tag"
+    const char *tag_words = tag == TAG_ANY                      ? "any tag"
                             : tag >= 0 && detail != DETAIL_BARE ? words("tag %d", tag)
                                                                 : NULL;
     return words_join(peer_words(process, role, peer, detail), ", ", tag_words);
@@ -46,8 +51,9 @@ static const char *collective_words(const struct process *process, const struct 
 {
     const char *text = call->number && detail != DETAIL_BARE ? words("#%u", call->number) : NULL;
     text = words_join(text, " ", comm ? words("on %s", comm) : NULL);
-    return words_join(text, ", ",
-                      peer_words(process, "root", call->peer, detail == DETAIL_BARE ? detail : DETAIL_EXACT));
+    return words_join(
+        text, ", ",
+        peer_words(process, "root", call->peer, detail == DETAIL_BARE ? detail : DETAIL_EXACT));
 }
 
 const char *call_words(const struct rank_dump *rank, const struct referents *referents,
@@ -64,13 +70,18 @@ const char *call_words(const struct rank_dump *rank, const struct referents *ref
 
     bool outgoing = class_sends(class) || (call->flags & CALL_OUTGOING);
     bool one_sided = class == CLASS_RMA || class == CLASS_WIN_SYNC || class == CLASS_WIN_TEST;
-    const char *text = message_words(process, one_sided ? "with" : outgoing ? "to" : "from", call->peer,
-                                     call->tag, detail);
+    const char *text = message_words(process,
+                                     one_sided  ? "with"
+                                     : outgoing ? "to"
+                                                : "from",
+                                     call->peer, call->tag, detail);
     if (class == CLASS_SENDRECV)
-        text = words_join(text, "; ", message_words(process, "from", call->source, call->source_tag, detail));
+        text = words_join(text, "; ",
+                          message_words(process, "from", call->source, call->source_tag, detail));
     if (!*text && call->requests > 1)
         return words("%s for %u requests", name, call->requests);
-    return *text ? words("%s %s", name, words_join(text, ", ", comm)) : words_join(name, " on ", comm);
+    return *text ? words("%s %s", name, words_join(text, ", ", comm))
+                 : words_join(name, " on ", comm);
 }
 
 struct call request_as_call(const struct request *request)
@@ -114,7 +125,8 @@ const char *wait_words(enum wait_kind kind)
 }
 
 /* A wait is best described by the calls that posted its requests. */
-static const char *mpi_words(const struct thread_dump *thread, const struct call *call, enum detail detail)
+static const char *mpi_words(const struct thread_dump *thread, const struct call *call,
+                             enum detail detail)
 {
     const struct rank_dump *rank = thread->rank;
     const char *text = NULL;
@@ -122,8 +134,8 @@ static const char *mpi_words(const struct thread_dump *thread, const struct call
     for (int receives = 1; receives >= 0 && call->requests; receives--) {
         list_each (request, rank->requests) {
             struct call posted = request_as_call(request);
-            if (request_holds_up(request, thread) && class_sends(call_class(posted.id)) != receives &&
-                count++ < REQUESTS_NAMED)
+            if (request_holds_up(request, thread) &&
+                class_sends(call_class(posted.id)) != receives && count++ < REQUESTS_NAMED)
                 text = words_join(text, "; ", call_words(rank, &rank->referents, &posted, detail));
         }
     }
@@ -133,7 +145,8 @@ static const char *mpi_words(const struct thread_dump *thread, const struct call
                  count <= REQUESTS_NAMED ? "" : words("; and %zu more", count - REQUESTS_NAMED));
 }
 
-const char *activity_words(const struct thread_dump *thread, const struct trace *trace, enum detail detail)
+const char *activity_words(const struct thread_dump *thread, const struct trace *trace,
+                           enum detail detail)
 {
     const struct place *top = trace_top(trace);
     switch (thread_doing(thread)) {
@@ -153,7 +166,10 @@ const char *activity_words(const struct thread_dump *thread, const struct trace 
     if (thread->frames.count == 0)
         return "outside MPI";
     if (!top)
-        return thread->rank->process.mpi_state == MPI_ENDED ? "at its end" : "outside the program's code";
+        return thread->rank->process.mpi_state == MPI_ENDED ? "at its end"
+                                                            : "outside the program's code";
+    if (thread_is_helper(thread))
+        return "in the background";
     return top->function ? words("running in %s", place_name(top)) : "running";
 }
 

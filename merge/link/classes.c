@@ -10,8 +10,8 @@ struct folding {
     class_list classes;
 };
 
-static void fold(struct folding *folding, const struct thread_dump *thread, const struct trace *trace,
-                 uint64_t key, enum detail detail)
+static void fold(struct folding *folding, const struct thread_dump *thread,
+                 const struct trace *trace, uint64_t key, enum detail detail)
 {
     const char *activity = activity_words(thread, trace, detail);
     void **position = map_place(&folding->positions, key, hash_text(0, activity));
@@ -63,7 +63,8 @@ static class_list fold_all(const traced_threads *threads, enum detail detail)
 static class_list fold_within(const traced_threads *threads, size_t most)
 {
     class_list best = fold_all(threads, DETAIL_EXACT);
-    for (enum detail detail = DETAIL_RELATIVE; detail <= DETAIL_BARE && best.count > most; detail++) {
+    for (enum detail detail = DETAIL_RELATIVE; detail <= DETAIL_BARE && best.count > most;
+         detail++) {
         class_list classes = fold_all(threads, detail);
         if (classes.count < best.count)
             best = classes;
@@ -71,7 +72,8 @@ static class_list fold_within(const traced_threads *threads, size_t most)
     return best;
 }
 
-struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks, enum view view)
+struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks,
+                                 enum view view)
 {
     enum { SPLITS_BY_PEER = 3 };
     struct folded_stacks folded = {0};

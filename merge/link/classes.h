@@ -26,7 +26,8 @@ struct folded_stacks {
 
 /* Threads with the same backtrace and links. The user view only counts idle workers and MPI's
  * helpers. `ranks` is NULL for all. */
-struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks, enum view view);
+struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks,
+                                 enum view view);
 
 /* One line's worth for each rank: its threads in MPI, or else the one that says most. Detail is
  * given up until there are at most `most` classes, if that is possible. */

@@ -32,7 +32,9 @@ const struct scope *thread_team(const struct thread_dump *thread)
 
 const struct scope *thread_scope(const struct thread_dump *thread)
 {
-    return thread->state.team && !thread_team(thread) ? NULL : rank_scope(thread->rank, thread->state.scope);
+    return thread->state.team && !thread_team(thread)
+               ? NULL
+               : rank_scope(thread->rank, thread->state.scope);
 }
 
 int thread_number(const struct thread_dump *thread)
@@ -47,7 +49,8 @@ const char *thread_label(const struct thread_dump *thread)
     int number = thread_number(thread);
     if (number >= 0)
         return words("thread %d", number);
-    return words("%s %u", thread_is_helper(thread) ? "MPI's helper thread" : "pthread", thread->state.id);
+    return words("%s %u", thread_is_helper(thread) ? "MPI's helper thread" : "pthread",
+                 thread->state.id);
 }
 
 /* The record can be out of date: a longjmp leaves a call without telling us, and libomp reports a
@@ -58,20 +61,23 @@ static bool stack_denies(const struct thread_dump *thread, enum library expected
         return false;
     list_each (frame, thread->frames) {
         enum library library = library_at(thread->rank, frame->pc);
-        if (library == expected || (library == LIBRARY_HYBRID && frame != list_last(thread->frames)))
+        if (library == expected ||
+            (library == LIBRARY_HYBRID && frame != list_last(thread->frames)))
             return false;
         if (library == LIBRARY_PROGRAM && expected == LIBRARY_OPENMP)
             return true;
     }
     /* A trace that broke off proves nothing. */
     return expected == LIBRARY_MPI && thread->frames.count > 2 &&
-           library_at(thread->rank, thread->frames.items[thread->frames.count - 2].pc) == LIBRARY_SYSTEM;
+           library_at(thread->rank, thread->frames.items[thread->frames.count - 2].pc) ==
+               LIBRARY_SYSTEM;
 }
 
 static const struct call *current_call(const struct thread_dump *thread)
 {
     uint64_t index = thread->state.current - 1 - thread->first_call;
-    return thread->state.current && index < thread->calls.count && !stack_denies(thread, LIBRARY_MPI)
+    return thread->state.current && index < thread->calls.count &&
+                   !stack_denies(thread, LIBRARY_MPI)
                ? &thread->calls.items[index]
                : NULL;
 }
@@ -83,13 +89,15 @@ static bool is_between_polls(const struct thread_dump *thread)
         list_last(thread->calls)->repeats < 2)
         return false;
     double pause = POLLING_PAUSE_SECONDS + (double)thread->rank->process.quiet_ms / 1000 / 4;
-    return state->polls != state->seen_polls || rank_seconds_since(thread->rank, state->polled_at) < pause;
+    return state->polls != state->seen_polls ||
+           rank_seconds_since(thread->rank, state->polled_at) < pause;
 }
 
 static bool is_waiting(const struct thread_dump *thread)
 {
     enum wait_kind wait = thread->state.wait;
-    return wait != WAIT_NONE && wait <= WAIT_JOIN && (wait != WAIT_REGION_END || thread_team(thread)) &&
+    return wait != WAIT_NONE && wait <= WAIT_JOIN &&
+           (wait != WAIT_REGION_END || thread_team(thread)) &&
            (wait == WAIT_JOIN || !stack_denies(thread, LIBRARY_OPENMP));
 }
 

@@ -12,7 +12,8 @@ struct ancestry ancestry_of(const struct rank_dump *rank, const struct referents
     LIST(int) inside_out = {0};
     int number = thread_num;
     for (const struct scope *scope = referents_scope(referents, scope_index);
-         scope && ancestry.links.count < LONGEST_ANCESTRY && ancestry.links.count < referents->scopes.count;
+         scope && ancestry.links.count < LONGEST_ANCESTRY &&
+         ancestry.links.count < referents->scopes.count;
          scope = referents_scope(referents, scope->parent)) {
         list_add(ancestry.links, {.scope = *scope, .site = symbolize_construct(rank, scope)});
         if (scope->kind == SCOPE_PARALLEL) {
@@ -34,7 +35,8 @@ static const struct place *physical(const struct place *place)
 
 /* clang's code calls the body of an if(0) construct itself, after the runtime has returned, so
  * the address that the runtime's callback noted lies somewhere among the body's frames. */
-static size_t past_outlined_body(const struct rank_dump *rank, const frame_list *frames, size_t from)
+static size_t past_outlined_body(const struct rank_dump *rank, const frame_list *frames,
+                                 size_t from)
 {
     for (size_t i = from ? from - 1 : 0; i < frames->count; i++)
         if (place_is_outlined(physical(symbolize_frame(rank, &frames->items[i]))))
@@ -110,7 +112,8 @@ struct trace trace_of(const struct thread_dump *thread, enum view view)
     size_t end = view == VIEW_USER ? end_of_scope(thread, frames, scope) : frames->count;
     struct trace trace = {
         .frames = view_frames(rank, frames, 0, end, view),
-        .ancestry = ancestry_of(rank, &rank->referents, scope ? scope->index : 0, thread_number(thread)),
+        .ancestry =
+            ancestry_of(rank, &rank->referents, scope ? scope->index : 0, thread_number(thread)),
     };
     /* It failed where the program has no frame at all. */
     if (trace.frames.count == 0 && (thread->state.failed || thread_is_helper(thread)))
@@ -132,7 +135,8 @@ static uint64_t frames_hash(uint64_t hash, const shown_frames *frames)
 uint64_t ancestry_hash(uint64_t hash, const struct ancestry *ancestry)
 {
     list_each (link, ancestry->links)
-        hash = frames_hash(place_hash(hash_number(hash, link->scope.kind), link->site), &link->frames);
+        hash =
+            frames_hash(place_hash(hash_number(hash, link->scope.kind), link->site), &link->frames);
     return hash;
 }
 

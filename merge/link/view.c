@@ -42,15 +42,17 @@ static void show_excursion(struct viewing *viewing, size_t first, size_t end, bo
 {
     for (size_t i = end; i-- > first;) {
         const struct place *place = place_at(viewing, i);
-        if (place->library == LIBRARY_HYBRID && (is_called(place, "MPI_") || is_called(place, "PMPI_"))) {
+        if (place->library == LIBRARY_HYBRID &&
+            (is_called(place, "MPI_") || is_called(place, "PMPI_"))) {
             show(viewing, renamed(place, strchr(place->function, 'M')), i);
             return;
         }
     }
     const struct place *entry = place_at(viewing, end - 1);
-    bool is_plumbing = entry->library == LIBRARY_OPENMP ||
-                       (entry->library == LIBRARY_HYBRID &&
-                        (!entry->exported || is_called(entry, "GOMP_") || is_called(entry, "omp_")));
+    bool is_plumbing =
+        entry->library == LIBRARY_OPENMP ||
+        (entry->library == LIBRARY_HYBRID &&
+         (!entry->exported || is_called(entry, "GOMP_") || is_called(entry, "omp_")));
     if (has_caller && !is_plumbing)
         show(viewing, entry, end - 1);
 }
@@ -70,7 +72,8 @@ static void show_program_frame(struct viewing *viewing, const struct place *plac
 static size_t start_of_process(const struct viewing *viewing)
 {
     size_t count = viewing->frames->count;
-    return count >= 2 && is_called(place_at(viewing, count - 2), "__libc_start_main") ? count - 2 : count;
+    return count >= 2 && is_called(place_at(viewing, count - 2), "__libc_start_main") ? count - 2
+                                                                                      : count;
 }
 
 static void show_user_view(struct viewing *viewing, size_t first, size_t end)
@@ -115,7 +118,8 @@ static shown_frames fold_recursion(const shown_frames *shown)
     shown_frames folded = {0};
     for (size_t i = 0; i < shown->count;) {
         size_t cycle = 1;
-        while (cycle <= LONGEST_CYCLE && length_of_recursion(shown, i, cycle) < FEWEST_TURNS * cycle)
+        while (cycle <= LONGEST_CYCLE &&
+               length_of_recursion(shown, i, cycle) < FEWEST_TURNS * cycle)
             cycle++;
         size_t length = cycle <= LONGEST_CYCLE ? length_of_recursion(shown, i, cycle) : 1;
         for (size_t j = 0; j < length; j++) {

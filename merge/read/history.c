@@ -31,8 +31,9 @@ static void offer(struct walk *walk, struct past_call past)
 static bool is_before_dump(const struct walk *walk, const struct past_call *past)
 {
     const struct thread_dump *thread = rank_thread(walk->rank, past->thread_id);
-    return thread ? past->number < thread->first_call : past->call->start <= walk->rank->process.now.ticks ||
-                                                            walk->rank->origin.absence;
+    return thread
+               ? past->number < thread->first_call
+               : past->call->start <= walk->rank->process.now.ticks || walk->rank->origin.absence;
 }
 
 static void visit_trace_section(const struct section *section, void *context)
@@ -50,8 +51,8 @@ static void visit_trace_section(const struct section *section, void *context)
     for (size_t i = 0; i < section->count; i++) {
         struct call call;
         section_entry(section, i, &call, sizeof call);
-        struct past_call past = {walk->rank, section->header.owner, section->header.first + i, &call,
-                                 &walk->batch};
+        struct past_call past = {walk->rank, section->header.owner, section->header.first + i,
+                                 &call, &walk->batch};
         if (is_before_dump(walk, &past))
             offer(walk, past);
     }

@@ -149,7 +149,8 @@ static int rank_is(const void *key, const void *item)
 const struct rank_dump *job_rank(const struct job *job, int rank)
 {
     const struct rank_dump *const *found =
-        job->ranks.count ? bsearch(&rank, job->ranks.items, job->ranks.count, sizeof(void *), rank_is)
-                         : NULL;
+        job->ranks.count
+            ? bsearch(&rank, job->ranks.items, job->ranks.count, sizeof(void *), rank_is)
+            : NULL;
     return found ? *found : NULL;
 }

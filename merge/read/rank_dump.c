@@ -8,12 +8,12 @@
 #define END_TEXT(field) ((field)[sizeof(field) - 1] = '\0')
 
 /* An entry far smaller than ours is not ours, and would blow a small file up in memory. */
-#define APPEND(list, section) \
-    do { \
-        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items) \
-            break; \
-        list_reserve(list, (section)->count); \
-        for (size_t i_ = 0; i_ < (section)->count; i_++) \
+#define APPEND(list, section)                                                                \
+    do {                                                                                     \
+        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items)                 \
+            break;                                                                           \
+        list_reserve(list, (section)->count);                                                \
+        for (size_t i_ = 0; i_ < (section)->count; i_++)                                     \
             section_entry(section, i_, &(list).items[(list).count++], sizeof *(list).items); \
     } while (0)
 

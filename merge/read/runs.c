@@ -23,7 +23,8 @@ string_list files_matching(const char *folder, const char *pattern)
     glob_t found;
     if (glob(words("%s/%s", escaped, pattern), 0, NULL, &found) == 0)
         for (size_t i = 0; i < found.gl_pathc; i++)
-            list_add(paths, words("%s", found.gl_pathv[i] + (text_starts(found.gl_pathv[i], "./") ? 2 : 0)));
+            list_add(paths, words("%s", found.gl_pathv[i] +
+                                            (text_starts(found.gl_pathv[i], "./") ? 2 : 0)));
     globfree(&found);
     return paths;
 }
@@ -56,7 +57,8 @@ struct run run_open(const char *path)
     list_sort(run.events, in_event_order);
     unsigned number = 0;
     list_each (event, run.events)
-        event->number = number = event->event.kind == EVENT_SNAPSHOT ? event->event.number : number + 1;
+        event->number = number =
+            event->event.kind == EVENT_SNAPSHOT ? event->event.number : number + 1;
     return run;
 }
 

@@ -26,13 +26,15 @@ static const char *check_header(FILE *file)
     size_t size = fread(&header, 1, sizeof header, file);
     if (size == 0)
         return "the file is empty";
-    if (memcmp(header.magic, DUMP_MAGIC, size < sizeof header.magic ? size : sizeof header.magic) != 0)
+    if (memcmp(header.magic, DUMP_MAGIC, size < sizeof header.magic ? size : sizeof header.magic) !=
+        0)
         return "not a file of libhybrid's";
     if (size < sizeof header)
         return "the file is cut short";
     if (header.version > DUMP_VERSION)
-        return words("format %u is newer than this hybrid, which reads up to %d; install a later one",
-                     header.version, DUMP_VERSION);
+        return words(
+            "format %u is newer than this hybrid, which reads up to %d; install a later one",
+            header.version, DUMP_VERSION);
     return NULL;
 }
 

@@ -26,7 +26,8 @@ double calls_time(const struct job *job, const struct rank_dump *rank, uint64_t 
     const struct instant *start = &rank->process.start;
     if (ticks < start->ticks)
         return -1;
-    return (double)(start->wall_ns - job_start_ns) / 1e9 + rank_seconds(rank, (double)(ticks - start->ticks));
+    return (double)(start->wall_ns - job_start_ns) / 1e9 +
+           rank_seconds(rank, (double)(ticks - start->ticks));
 }
 
 static bool is_wanted(const struct call_listing *listing, const struct past_call *past)
@@ -35,7 +36,8 @@ static bool is_wanted(const struct call_listing *listing, const struct past_call
     bool named = listing->names.count == 0;
     list_each (pattern, listing->names)
         named |= fnmatch(*pattern, name, FNM_CASEFOLD) == 0;
-    return named && (!listing->thread_ids || rank_set_has(listing->thread_ids, (int)past->thread_id));
+    return named &&
+           (!listing->thread_ids || rank_set_has(listing->thread_ids, (int)past->thread_id));
 }
 
 /* Symbols are cached for good, so they must be looked up before the mark. */
@@ -71,13 +73,14 @@ static void list_one(const struct past_call *past, void *context)
         .returned = returned,
     };
     if (listed.time >= 0)
-        listed.duration = returned ? rank_seconds(past->rank, call->duration) : rank_seconds_since(past->rank, call->start);
+        listed.duration = returned ? rank_seconds(past->rank, call->duration)
+                                   : rank_seconds_since(past->rank, call->start);
     if (!lister->visit(&listed, lister->context))
         memory_release_to(mark);
 }
 
-void calls_each(struct call_listing *listing, bool (*visit)(const struct listed_call *call, void *context),
-                void *context)
+void calls_each(struct call_listing *listing,
+                bool (*visit)(const struct listed_call *call, void *context), void *context)
 {
     struct lister lister = {listing, visit, context};
     list_each (each, listing->job->ranks) {
@@ -87,7 +90,8 @@ void calls_each(struct call_listing *listing, bool (*visit)(const struct listed_
         if (listing->pending) {
             list_each (request, rank->requests) {
                 struct call posted = request_as_call(request);
-                list_one(&(struct past_call){rank, request->poster, 0, &posted, &rank->referents}, &lister);
+                list_one(&(struct past_call){rank, request->poster, 0, &posted, &rank->referents},
+                         &lister);
             }
             continue;
         }
@@ -102,9 +106,10 @@ const char *ancestry_words(const struct ancestry *ancestry, bool with_ids)
 {
     const char *text = "";
     list_each (link, ancestry->links)
-        text = words_join(text, " < ",
-                          words("%s%s at %s", link->scope.kind == SCOPE_PARALLEL ? "parallel" : "task",
-                                with_ids ? words(" %" PRIu64, link->scope.id) : "", place_where(link->site)));
+        text = words_join(
+            text, " < ",
+            words("%s%s at %s", link->scope.kind == SCOPE_PARALLEL ? "parallel" : "task",
+                  with_ids ? words(" %" PRIu64, link->scope.id) : "", place_where(link->site)));
     return text;
 }
 

@@ -32,8 +32,8 @@ struct listed_call {
 };
 
 /* What `visit` allocates is freed after each call, unless it returns true. */
-void calls_each(struct call_listing *listing, bool (*visit)(const struct listed_call *call, void *context),
-                void *context);
+void calls_each(struct call_listing *listing,
+                bool (*visit)(const struct listed_call *call, void *context), void *context);
 double calls_time(const struct job *job, const struct rank_dump *rank, uint64_t ticks);
 
 /* "task 7 at halo.c:20 < parallel 3 at halo.c:16" */

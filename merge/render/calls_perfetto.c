@@ -22,7 +22,8 @@ struct point {
     double seconds;
 };
 
-static bool is_new(struct timeline *timeline, const struct rank_dump *rank, uint64_t first, uint64_t second)
+static bool is_new(struct timeline *timeline, const struct rank_dump *rank, uint64_t first,
+                   uint64_t second)
 {
     uint64_t key = hash_number(hash_number((uint64_t)rank->process.rank, first), second);
     bool fresh = timeline->drawn[key % REMEMBERED] != key;
@@ -31,10 +32,13 @@ static bool is_new(struct timeline *timeline, const struct rank_dump *rank, uint
 }
 
 /* Perfetto takes an id of 0 for the idle task, so both are shifted by one. */
-static void emit(struct timeline *timeline, const char *phase, const char *name, struct point at, json_t *event)
+static void emit(struct timeline *timeline, const char *phase, const char *name, struct point at,
+                 json_t *event)
 {
-    json_object_update_new(event, json_pack("{ss so si sI sf}", "ph", phase, "name", json_text(name), "pid",
-                                            at.rank->process.rank + 1, "tid", (json_int_t)at.thread_id + 1, "ts", at.seconds * 1e6));
+    json_object_update_new(event,
+                           json_pack("{ss so si sI sf}", "ph", phase, "name", json_text(name),
+                                     "pid", at.rank->process.rank + 1, "tid",
+                                     (json_int_t)at.thread_id + 1, "ts", at.seconds * 1e6));
     fputs(timeline->events++ ? ",\n" : "\n", timeline->listing->file);
     json_dumpf(event, timeline->listing->file, JSON_COMPACT | JSON_REAL_PRECISION(15));
     json_decref(event);
@@ -46,28 +50,37 @@ static void name_track(struct timeline *timeline, struct point at)
     at.seconds = 0;
     if (is_new(timeline, at.rank, 0, UINT64_MAX))
         emit(timeline, "M", "process_name", at,
-             json_pack("{s{so}}", "args", "name", json_text(words("rank %d (%s)", at.rank->process.rank, at.rank->process.host))));
+             json_pack(
+                 "{s{so}}", "args", "name",
+                 json_text(words("rank %d (%s)", at.rank->process.rank, at.rank->process.host))));
     if (is_new(timeline, at.rank, 0, at.thread_id))
-        emit(timeline, "M", "thread_name", at,
-             json_pack("{s{ss}}", "args", "name", words("%s (id %u)", thread ? thread_label(thread) : "thread", at.thread_id)));
+        emit(
+            timeline, "M", "thread_name", at,
+            json_pack("{s{ss}}", "args", "name",
+                      words("%s (id %u)", thread ? thread_label(thread) : "thread", at.thread_id)));
 }
 
 static void draw_links(struct timeline *timeline, const struct ancestry *ancestry, struct point end)
 {
     list_each (link, ancestry->links) {
         const struct scope *scope = &link->scope;
-        struct point start = {end.rank, scope->creator, calls_time(timeline->listing->job, end.rank, scope->born)};
+        struct point start = {end.rank, scope->creator,
+                              calls_time(timeline->listing->job, end.rank, scope->born)};
         if (start.seconds < 0 || !is_new(timeline, end.rank, scope->id, end.thread_id))
             return;
-        const char *name = words("%s at %s", scope->kind == SCOPE_PARALLEL ? "open region" : "create task", place_where(link->site));
+        const char *name =
+            words("%s at %s", scope->kind == SCOPE_PARALLEL ? "open region" : "create task",
+                  place_where(link->site));
         name_track(timeline, start);
         bool first_arrow = is_new(timeline, end.rank, scope->id, UINT64_MAX);
         if (first_arrow)
             emit(timeline, "X", name, start,
-                 json_pack("{ss sf s{sI}}", "cat", "openmp", "dur", CREATION_MICROSECONDS, "args", "id", (json_int_t)scope->id));
+                 json_pack("{ss sf s{sI}}", "cat", "openmp", "dur", CREATION_MICROSECONDS, "args",
+                           "id", (json_int_t)scope->id));
         json_int_t arrow = (json_int_t)timeline->events;
         emit(timeline, "s", "created", start, json_pack("{ss sI}", "cat", "openmp", "id", arrow));
-        emit(timeline, "f", "created", end, json_pack("{ss sI ss}", "cat", "openmp", "id", arrow, "bp", "e"));
+        emit(timeline, "f", "created", end,
+             json_pack("{ss sI ss}", "cat", "openmp", "id", arrow, "bp", "e"));
         if (!first_arrow)
             return;
         end = start;
@@ -82,14 +95,16 @@ static bool draw_call(const struct listed_call *listed, void *context)
     json_object_set_new(arguments, "count", json_integer((json_int_t)listed->count));
     json_object_set_new(arguments, "ancestry", json_text(ancestry_words(&listed->ancestry, true)));
     name_track(context, at);
-    emit(context, "X", listed->name, at, json_pack("{ss sf so}", "cat", "mpi", "dur", listed->duration * 1e6, "args", arguments));
+    emit(context, "X", listed->name, at,
+         json_pack("{ss sf so}", "cat", "mpi", "dur", listed->duration * 1e6, "args", arguments));
     draw_links(context, &listed->ancestry, at);
     return false;
 }
 
 void calls_as_perfetto(struct call_listing *listing)
 {
-    struct timeline timeline = {.listing = listing, .drawn = allocate(REMEMBERED * sizeof(uint64_t))};
+    struct timeline timeline = {.listing = listing,
+                                .drawn = allocate(REMEMBERED * sizeof(uint64_t))};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", listing->file);
     calls_each(listing, draw_call, &timeline);
     fputs("\n]}\n", listing->file);

@@ -40,14 +40,16 @@ static bool count_call(const struct listed_call *listed, void *context)
     uint64_t key = ancestry_hash(place_hash(0, listed->site), &listed->ancestry);
     size_t position = (size_t)map_get(&summary->positions, key, (uintptr_t)listed->name);
     if (!position) {
-        list_add(summary->tallies, {.name = listed->name, .site = listed->site, .ancestry = listed->ancestry});
+        list_add(summary->tallies,
+                 {.name = listed->name, .site = listed->site, .ancestry = listed->ancestry});
         position = summary->tallies.count;
         *map_place(&summary->positions, key, (uintptr_t)listed->name) = (void *)position;
     }
     struct tally *tally = &summary->tallies.items[position - 1];
     tally->count += listed->count;
     tally->seconds += listed->duration;
-    tally->bytes += call->bytes == BYTES_UNKNOWN || (call->flags & CALL_FRUITLESS) ? 0 : call->bytes;
+    tally->bytes +=
+        call->bytes == BYTES_UNKNOWN || (call->flags & CALL_FRUITLESS) ? 0 : call->bytes;
     bool new_rank = add_if_new(&tally->ranks, listed->past.rank->process.rank);
     return add_if_new(&tally->threads, call->thread_num) || new_rank;
 }
@@ -69,11 +71,13 @@ void call_summary_as_text(struct call_listing *listing)
 {
     struct terminal terminal = terminal_on(listing->file);
     tally_list tallies = summarize(listing);
-    terminal_line(terminal, STYLE_STRONG, "%10s  %8s  %10s  %-8s  %-7s  %s", "calls", "time", "data", "ranks", "threads", "call");
+    terminal_line(terminal, STYLE_STRONG, "%10s  %8s  %10s  %-8s  %-7s  %s", "calls", "time",
+                  "data", "ranks", "threads", "call");
     list_each (tally, tallies)
-        terminal_line(terminal, STYLE_PLAIN, "%10" PRIu64 "  %8s  %10s  %-8s  %-7s  %s", tally->count,
-                      words_duration(tally->seconds), tally->bytes ? words_bytes(tally->bytes) : "",
-                      rank_set_short(&tally->ranks), rank_set_short(&tally->threads),
+        terminal_line(terminal, STYLE_PLAIN, "%10" PRIu64 "  %8s  %10s  %-8s  %-7s  %s",
+                      tally->count, words_duration(tally->seconds),
+                      tally->bytes ? words_bytes(tally->bytes) : "", rank_set_short(&tally->ranks),
+                      rank_set_short(&tally->threads),
                       words_join(words("%s at %s", tally->name, place_where(tally->site)), " in ",
                                  ancestry_words(&tally->ancestry, false)));
 }
@@ -82,9 +86,10 @@ void call_summary_as_json(struct call_listing *listing)
 {
     tally_list tallies = summarize(listing);
     list_each (tally, tallies) {
-        json_t *object = json_pack("{ss sI sf sI ss ss}", "call", tally->name, "count", (json_int_t)tally->count, "duration",
-                                   tally->seconds, "bytes", (json_int_t)tally->bytes, "ranks", rank_set_text(&tally->ranks),
-                                   "threads", rank_set_text(&tally->threads));
+        json_t *object =
+            json_pack("{ss sI sf sI ss ss}", "call", tally->name, "count", (json_int_t)tally->count,
+                      "duration", tally->seconds, "bytes", (json_int_t)tally->bytes, "ranks",
+                      rank_set_text(&tally->ranks), "threads", rank_set_text(&tally->threads));
         json_add_place(object, tally->site);
         json_add_ancestry(object, &tally->ancestry);
         json_object_del(object, "thread_path");
@@ -101,7 +106,8 @@ void call_summary_as_csv(struct call_listing *listing)
     list_each (tally, tallies)
         fprintf(listing->file, "%s,%s,%s,%s,%" PRIu64 ",%.9f,%" PRIu64 ",%s,%s,%s\n", tally->name,
                 csv_text(tally->site->function), csv_text(tally->site->file),
-                tally->site->line ? words("%d", tally->site->line) : "", tally->count, tally->seconds, tally->bytes,
-                csv_text(rank_set_text(&tally->ranks)), csv_text(rank_set_text(&tally->threads)),
+                tally->site->line ? words("%d", tally->site->line) : "", tally->count,
+                tally->seconds, tally->bytes, csv_text(rank_set_text(&tally->ranks)),
+                csv_text(rank_set_text(&tally->threads)),
                 csv_text(ancestry_words(&tally->ancestry, false)));
 }

@@ -13,14 +13,18 @@ static json_t *json_seconds(double seconds, bool known)
 static json_t *json_listed(const struct listed_call *listed)
 {
     const struct past_call *past = &listed->past;
-    json_t *object = json_pack("{si so sI}", "rank", past->rank->process.rank, "thread", json_count(past->call->thread_num),
-                               "thread_id", (json_int_t)past->thread_id);
+    json_t *object =
+        json_pack("{si so sI}", "rank", past->rank->process.rank, "thread",
+                  json_count(past->call->thread_num), "thread_id", (json_int_t)past->thread_id);
     json_object_update_new(object, json_call(past->rank, past->referents, past->call));
-    json_object_update_new(object, json_pack("{so so sI sb sb sb so}", "time", json_seconds(listed->time, listed->time >= 0),
-                                             "duration", json_seconds(listed->duration, listed->time >= 0), "count",
-                                             (json_int_t)listed->count, "fruitless", (past->call->flags & CALL_FRUITLESS) != 0,
-                                             "returned", listed->returned, "failed", (past->call->flags & CALL_FAILED) != 0,
-                                             "stack_depth", json_count(past->call->stack_depth ? (int64_t)past->call->stack_depth : -1)));
+    json_object_update_new(
+        object,
+        json_pack("{so so sI sb sb sb so}", "time", json_seconds(listed->time, listed->time >= 0),
+                  "duration", json_seconds(listed->duration, listed->time >= 0), "count",
+                  (json_int_t)listed->count, "fruitless", (past->call->flags & CALL_FRUITLESS) != 0,
+                  "returned", listed->returned, "failed", (past->call->flags & CALL_FAILED) != 0,
+                  "stack_depth",
+                  json_count(past->call->stack_depth ? (int64_t)past->call->stack_depth : -1)));
     return object;
 }
 
@@ -40,9 +44,10 @@ void calls_as_json(struct call_listing *listing)
 }
 
 static const char *const columns[] = {
-    "rank", "thread", "thread_id", "call",    "function", "file",     "line",   "module",     "offset", "time",
-    "duration", "count", "fruitless", "returned", "failed", "peer",   "tag",    "source", "source_tag", "root",
-    "bytes", "op", "comm", "comm_id", "number", "stack_depth"};
+    "rank",   "thread", "thread_id", "call",     "function",   "file",      "line",
+    "module", "offset", "time",      "duration", "count",      "fruitless", "returned",
+    "failed", "peer",   "tag",       "source",   "source_tag", "root",      "bytes",
+    "op",     "comm",   "comm_id",   "number",   "stack_depth"};
 
 static bool print_csv(const struct listed_call *listed, void *file)
 {

@@ -22,8 +22,8 @@ static void print_heading(struct printer *printer, const struct past_call *past)
         terminal_gap(printer->terminal);
     printer->rank = past->rank;
     printer->thread_id = past->thread_id;
-    terminal_line(printer->terminal, STYLE_STRONG, "Rank %d, thread id %u%s", past->rank->process.rank, past->thread_id,
-                  past->thread_id == 0 ? " (main)" : "");
+    terminal_line(printer->terminal, STYLE_STRONG, "Rank %d, thread id %u%s",
+                  past->rank->process.rank, past->thread_id, past->thread_id == 0 ? " (main)" : "");
     if (!printer->pending)
         terminal_line(printer->terminal, STYLE_FAINT, "  %11s  %7s  %s", "at (s)", "took", "call");
 }
@@ -40,14 +40,18 @@ static bool print_call(const struct listed_call *listed, void *context)
     if (call->flags & CALL_FRUITLESS)
         text = words("%s, %s in vain", text, words_count(listed->count, "time"));
     text = words("%s%s   %s", text,
-                 call->flags & CALL_FAILED ? ", failed" : listed->returned || printer->pending ? "" : ", not returned",
+                 call->flags & CALL_FAILED              ? ", failed"
+                 : listed->returned || printer->pending ? ""
+                                                        : ", not returned",
                  place_where(listed->site));
     if (listed->ancestry.links.count)
-        text = words("%s   thread %d in %s", text, call->thread_num, ancestry_words(&listed->ancestry, true));
+        text = words("%s   thread %d in %s", text, call->thread_num,
+                     ancestry_words(&listed->ancestry, true));
     if (printer->pending)
         terminal_line(printer->terminal, STYLE_PLAIN, "  %s", text);
     else
-        terminal_line(printer->terminal, STYLE_PLAIN, "  %11.6f  %7s  %s", listed->time, words_duration(listed->duration), text);
+        terminal_line(printer->terminal, STYLE_PLAIN, "  %11.6f  %7s  %s", listed->time,
+                      words_duration(listed->duration), text);
     return false;
 }
 
@@ -56,5 +60,6 @@ void calls_as_text(struct call_listing *listing)
     struct printer printer = {.terminal = terminal_on(listing->file), .pending = listing->pending};
     calls_each(listing, print_call, &printer);
     if (!printer.rank)
-        terminal_line(printer.terminal, STYLE_PLAIN, listing->pending ? "No pending requests." : "No MPI calls.");
+        terminal_line(printer.terminal, STYLE_PLAIN,
+                      listing->pending ? "No pending requests." : "No MPI calls.");
 }

@@ -59,9 +59,10 @@ void json_add_ancestry(json_t *object, const struct ancestry *ancestry)
     json_t *links = json_array();
     list_each (link, ancestry->links) {
         const struct scope *scope = &link->scope;
-        json_t *entry = json_pack("{ss sI so sI sb}", "kind", scope->kind == SCOPE_PARALLEL ? "parallel" : "task",
-                                  "id", (json_int_t)scope->id, "thread", json_count(scope->thread_num), "thread_id",
-                                  (json_int_t)scope->creator, "finished", scope->state == SCOPE_FINISHED);
+        json_t *entry = json_pack(
+            "{ss sI so sI sb}", "kind", scope->kind == SCOPE_PARALLEL ? "parallel" : "task", "id",
+            (json_int_t)scope->id, "thread", json_count(scope->thread_num), "thread_id",
+            (json_int_t)scope->creator, "finished", scope->state == SCOPE_FINISHED);
         json_add_place(entry, link->site);
         add_address(entry, link->site);
         if (scope->kind == SCOPE_PARALLEL)
@@ -78,7 +79,9 @@ void json_add_ancestry(json_t *object, const struct ancestry *ancestry)
 
 static json_t *json_peer(int32_t peer)
 {
-    return peer == PEER_ANY ? json_string("any") : peer == PEER_NULL ? json_string("none") : json_count(peer);
+    return peer == PEER_ANY    ? json_string("any")
+           : peer == PEER_NULL ? json_string("none")
+                               : json_count(peer);
 }
 
 static json_t *json_tag(int32_t tag)
@@ -86,7 +89,8 @@ static json_t *json_tag(int32_t tag)
     return tag == TAG_ANY ? json_string("any") : json_count(tag);
 }
 
-json_t *json_call(const struct rank_dump *rank, const struct referents *referents, const struct call *call)
+json_t *json_call(const struct rank_dump *rank, const struct referents *referents,
+                  const struct call *call)
 {
     enum call_class class = call_class(call->id);
     bool collective = class_is_collective(class);
@@ -98,13 +102,18 @@ json_t *json_call(const struct rank_dump *rank, const struct referents *referent
     add_address(object, site);
     json_object_set_new(object, "peer", json_peer(collective || varied ? PEER_NONE : call->peer));
     json_object_set_new(object, "tag", json_tag(varied ? TAG_NONE : call->tag));
-    json_object_set_new(object, "source", json_peer(class == CLASS_SENDRECV ? call->source : PEER_NONE));
-    json_object_set_new(object, "source_tag", json_tag(class == CLASS_SENDRECV ? call->source_tag : TAG_NONE));
+    json_object_set_new(object, "source",
+                        json_peer(class == CLASS_SENDRECV ? call->source : PEER_NONE));
+    json_object_set_new(object, "source_tag",
+                        json_tag(class == CLASS_SENDRECV ? call->source_tag : TAG_NONE));
     json_object_set_new(object, "root", json_peer(collective ? call->peer : PEER_NONE));
     json_object_set_new(object, "bytes", json_count(varied ? -1 : (int64_t)call->bytes));
     json_object_set_new(object, "op", json_text(op_name(call->op)));
     json_object_set_new(object, "comm", json_text(comm_words(rank, comm)));
-    json_object_set_new(object, "comm_id", json_text(comm && comm->identity ? words("%016" PRIx64, comm->identity) : NULL));
-    json_object_set_new(object, "number", json_count(collective && call->number ? (int64_t)call->number : -1));
+    json_object_set_new(
+        object, "comm_id",
+        json_text(comm && comm->identity ? words("%016" PRIx64, comm->identity) : NULL));
+    json_object_set_new(object, "number",
+                        json_count(collective && call->number ? (int64_t)call->number : -1));
     return object;
 }

@@ -17,6 +17,7 @@ void json_add_ancestry(json_t *object, const struct ancestry *ancestry);
 json_t *json_frames(const shown_frames *frames);
 
 /* The call's name and arguments. */
-json_t *json_call(const struct rank_dump *rank, const struct referents *referents, const struct call *call);
+json_t *json_call(const struct rank_dump *rank, const struct referents *referents,
+                  const struct call *call);
 
 #endif

@@ -6,8 +6,9 @@
 struct overview overview_of(const struct job *job)
 {
     const struct rank_dump *first = job->ranks.items[0];
-    struct overview overview = {.program = words_foreign(rank_string(first, first->process.program), SIZE_MAX),
-                                .id = words_foreign(first->process.job, JOB_ID_SIZE)};
+    struct overview overview = {
+        .program = words_foreign(rank_string(first, first->process.program), SIZE_MAX),
+        .id = words_foreign(first->process.job, JOB_ID_SIZE)};
     struct map hosts = {0};
     list_each (rank, job->ranks) {
         const struct process *process = &(*rank)->process;
@@ -16,7 +17,8 @@ struct overview overview_of(const struct job *job)
         list_each (thread, (*rank)->threads)
             threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
         overview.threads = threads > overview.threads ? threads : overview.threads;
-        double seconds = ((double)process->now.monotonic_ns - (double)process->start.monotonic_ns) / 1e9;
+        double seconds =
+            ((double)process->now.monotonic_ns - (double)process->start.monotonic_ns) / 1e9;
         overview.seconds = seconds > overview.seconds ? seconds : overview.seconds;
     }
     overview.hosts = hosts.count;

@@ -26,8 +26,9 @@ static json_t *json_texts(string_list texts)
 static const char *state_of(const struct thread_dump *thread)
 {
     static const char *const doings[] = {"running", "mpi", "polling", NULL, "idle", "exited"};
-    static const char *const waits[] = {NULL,      "barrier",  "region-end", "taskwait", "taskgroup", "depend",
-                                        "ordered", "critical", "lock",       "lock",     "join"};
+    static const char *const waits[] = {NULL,        "barrier", "region-end", "taskwait",
+                                        "taskgroup", "depend",  "ordered",    "critical",
+                                        "lock",      "lock",    "join"};
     enum doing doing = thread_doing(thread);
     return doing == DOING_WAIT ? waits[thread->state.wait] : doings[doing];
 }
@@ -38,7 +39,9 @@ static void add_thread(json_t *object, const struct thread_dump *thread, const s
     json_object_set_new(object, "thread", json_count(thread ? thread_number(thread) : -1));
     json_object_set_new(object, "thread_id", json_count(thread ? (int64_t)thread->state.id : -1));
     json_object_set_new(object, "state", json_text(thread ? state_of(thread) : NULL));
-    json_object_set_new(object, "mpi", call ? json_call(thread->rank, &thread->rank->referents, call) : json_null());
+    json_object_set_new(object, "mpi",
+                        call ? json_call(thread->rank, &thread->rank->referents, call)
+                             : json_null());
     json_object_set_new(object, "frames", json_frames(&trace->frames));
     json_add_ancestry(object, &trace->ancestry);
 }
@@ -46,22 +49,28 @@ static void add_thread(json_t *object, const struct thread_dump *thread, const s
 static json_t *json_stack(const struct thread_dump *thread, uint64_t used)
 {
     const struct thread_state *state = &thread->state;
-    return json_pack("{so so}", "size", json_count(state->stack_low ? (int64_t)(state->stack_high - state->stack_low) : -1),
-                     "used", json_count((int64_t)used));
+    return json_pack(
+        "{so so}", "size",
+        json_count(state->stack_low ? (int64_t)(state->stack_high - state->stack_low) : -1), "used",
+        json_count((int64_t)used));
 }
 
 static json_t *json_culprit(const struct culprit *culprit)
 {
     const struct thread_dump *thread = culprit->thread;
     const struct process *process = thread ? &thread->rank->process : NULL;
-    json_t *object = json_pack("{si so so so}", "rank", culprit->rank, "ranks", json_ranks(&culprit->alike), "host",
-                               json_text(process ? process->host : NULL), "phase",
-                               json_text(process && process->phase[0] ? process->phase : NULL));
+    json_t *object =
+        json_pack("{si so so so}", "rank", culprit->rank, "ranks", json_ranks(&culprit->alike),
+                  "host", json_text(process ? process->host : NULL), "phase",
+                  json_text(process && process->phase[0] ? process->phase : NULL));
     add_thread(object, thread, &culprit->trace);
-    json_object_set_new(object, "stack", thread ? json_stack(thread, thread->state.stack_used) : json_null());
-    json_object_set_new(object, "last_call", thread && thread->calls.count
-                                                 ? json_call(thread->rank, &thread->rank->referents, list_last(thread->calls))
-                                                 : json_null());
+    json_object_set_new(object, "stack",
+                        thread ? json_stack(thread, thread->state.stack_used) : json_null());
+    json_object_set_new(
+        object, "last_call",
+        thread && thread->calls.count
+            ? json_call(thread->rank, &thread->rank->referents, list_last(thread->calls))
+            : json_null());
     return object;
 }
 
@@ -69,11 +78,12 @@ static json_t *json_cause(const struct cause *cause)
 {
     if (!cause)
         return json_null();
-    return json_pack("{so so so so so}", "signal", json_text(cause->signal ? signal_name(cause->signal) : NULL),
-                     "address", json_text(signal_is_fault(cause) ? words("0x%" PRIx64, cause->address) : NULL),
-                     "code", json_integer(cause->code), "exception",
-                     json_text(cause->flags & CAUSE_EXCEPTION ? name_demangle_type(cause->subject) : NULL), "text",
-                     json_text(cause->text[0] ? cause->text : NULL));
+    return json_pack(
+        "{so so so so so}", "signal", json_text(cause->signal ? signal_name(cause->signal) : NULL),
+        "address", json_text(signal_is_fault(cause) ? words("0x%" PRIx64, cause->address) : NULL),
+        "code", json_integer(cause->code), "exception",
+        json_text(cause->flags & CAUSE_EXCEPTION ? name_demangle_type(cause->subject) : NULL),
+        "text", json_text(cause->text[0] ? cause->text : NULL));
 }
 
 static json_t *json_verdict(const struct verdict *verdict)
@@ -81,19 +91,22 @@ static json_t *json_verdict(const struct verdict *verdict)
     json_t *culprits = json_array();
     list_each (culprit, verdict->culprits)
         json_array_append_new(culprits, json_culprit(culprit));
-    return json_pack("{ss so so so so so so so so}", "kind", verdict_kind_name(verdict->kind), "ranks",
-                     json_ranks(&verdict->ranks), "summary", json_text(verdict->summary), "details",
-                     json_texts(verdict->details), "advice", json_text(verdict->advice ? verdict->advice : ""),
-                     "setting", json_text(verdict->setting), "cause", json_cause(verdict->cause), "moved",
-                     verdict->has_earlier_snapshot ? json_ranks(&verdict->moved) : json_null(), "culprits", culprits);
+    return json_pack("{ss so so so so so so so so}", "kind", verdict_kind_name(verdict->kind),
+                     "ranks", json_ranks(&verdict->ranks), "summary", json_text(verdict->summary),
+                     "details", json_texts(verdict->details), "advice",
+                     json_text(verdict->advice ? verdict->advice : ""), "setting",
+                     json_text(verdict->setting), "cause", json_cause(verdict->cause), "moved",
+                     verdict->has_earlier_snapshot ? json_ranks(&verdict->moved) : json_null(),
+                     "culprits", culprits);
 }
 
 static json_t *json_findings(const struct verdict *verdict)
 {
     json_t *array = json_array();
     list_each (finding, verdict->findings) {
-        json_t *object = json_pack("{ss so so so}", "kind", finding->kind, "ranks", json_ranks(&finding->ranks), "thread",
-                                   json_count(finding->thread), "summary", json_text(finding->summary));
+        json_t *object = json_pack(
+            "{ss so so so}", "kind", finding->kind, "ranks", json_ranks(&finding->ranks), "thread",
+            json_count(finding->thread), "summary", json_text(finding->summary));
         json_add_place(object, finding->place);
         json_array_append_new(array, object);
     }
@@ -103,11 +116,13 @@ static json_t *json_findings(const struct verdict *verdict)
 static json_t *json_stacks(const struct report *report)
 {
     json_t *array = json_array();
-    struct folded_stacks stacks = fold_stacks(report->verdict->job, report->ranks, report->verdict->view);
+    struct folded_stacks stacks =
+        fold_stacks(report->verdict->job, report->ranks, report->verdict->view);
     list_each (class, stacks.classes) {
-        json_t *object = json_pack("{so so sI so si}", "ranks", json_ranks(&class->ranks), "threads",
-                                   json_ranks(&class->thread_numbers), "count", (json_int_t)class->threads, "activity",
-                                   json_text(class->activity), "rank", class->example->rank->process.rank);
+        json_t *object = json_pack(
+            "{so so sI so si}", "ranks", json_ranks(&class->ranks), "threads",
+            json_ranks(&class->thread_numbers), "count", (json_int_t) class->threads, "activity",
+            json_text(class->activity), "rank", class->example->rank->process.rank);
         add_thread(object, class->example, &class->trace);
         json_object_set_new(object, "stack", json_stack(class->example, class->stack_used));
         json_array_append_new(array, object);
@@ -118,19 +133,22 @@ static json_t *json_stacks(const struct report *report)
 static json_t *json_job(const struct job *job)
 {
     struct overview overview = overview_of(job);
-    return json_pack("{so so sI sf so so}", "id", json_text(overview.id), "program", json_text(overview.program), "hosts",
-                     (json_int_t)overview.hosts, "seconds", overview.seconds, "folder",
-                     json_text(job->run ? job->run->path : NULL), "event", json_count(job->event ? (int64_t)job->event->number : -1));
+    return json_pack("{so so sI sf so so}", "id", json_text(overview.id), "program",
+                     json_text(overview.program), "hosts", (json_int_t)overview.hosts, "seconds",
+                     overview.seconds, "folder", json_text(job->run ? job->run->path : NULL),
+                     "event", json_count(job->event ? (int64_t)job->event->number : -1));
 }
 
 void report_as_json(FILE *file, const struct report *report)
 {
     const struct verdict *verdict = report->verdict;
     const struct job *job = verdict->job;
-    json_t *root = json_pack("{si so s{si so so so so} so so so}", "schema", SCHEMA, "job", json_job(job), "ranks", "size",
-                             job->size, "dumped", json_ranks(&job->dumped), "record_only", json_ranks(&job->record_only),
-                             "finished", json_ranks(&job->finished), "missing", json_ranks(&job->missing), "verdict",
-                             json_verdict(verdict), "findings", json_findings(verdict), "stacks", json_stacks(report));
+    json_t *root =
+        json_pack("{si so s{si so so so so} so so so}", "schema", SCHEMA, "job", json_job(job),
+                  "ranks", "size", job->size, "dumped", json_ranks(&job->dumped), "record_only",
+                  json_ranks(&job->record_only), "finished", json_ranks(&job->finished), "missing",
+                  json_ranks(&job->missing), "verdict", json_verdict(verdict), "findings",
+                  json_findings(verdict), "stacks", json_stacks(report));
     json_object_set_new(root, "notes", json_texts(report_notes(verdict)));
     json_dumpf(root, file, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
     fputc('\n', file);

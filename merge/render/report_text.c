@@ -12,7 +12,15 @@
 #include "merge/util/words.h"
 
 /* What keeps the verdict to one screen at any rank count. */
-enum { CULPRITS = 3, FIRST_TRACE_LINES = 16, OTHER_TRACE_LINES = 6, RANK_LINES = 6, FINDINGS = 3, NOTES = 5, LAST_CALLS = 4 };
+enum {
+    CULPRITS = 3,
+    FIRST_TRACE_LINES = 16,
+    OTHER_TRACE_LINES = 6,
+    RANK_LINES = 6,
+    FINDINGS = 3,
+    NOTES = 5,
+    LAST_CALLS = 4
+};
 
 static bool is_hang(const struct verdict *verdict)
 {
@@ -21,18 +29,22 @@ static bool is_hang(const struct verdict *verdict)
 
 static void print_headline(struct terminal terminal, const struct verdict *verdict)
 {
-    char *kind = words("%s", verdict->kind == VERDICT_NONE ? "no failure" : verdict_kind_name(verdict->kind));
+    char *kind = words("%s", verdict->kind == VERDICT_NONE ? "no failure"
+                                                           : verdict_kind_name(verdict->kind));
     for (char *letter = kind; *letter; letter++)
         *letter = (char)(*letter == '-' ? ' ' : toupper((unsigned char)*letter));
     struct overview overview = overview_of(verdict->job);
-    terminal_line(terminal, verdict->kind == VERDICT_NONE || verdict->kind == VERDICT_SNAPSHOT ? STYLE_STRONG : STYLE_ALARM,
-                  "hybrid: %s in %s   job %s, %s%s on %s, after %s", kind, overview.program, overview.id,
-                  words_count((uint64_t)verdict->job->size, "rank"),
+    terminal_line(terminal,
+                  verdict->kind == VERDICT_NONE || verdict->kind == VERDICT_SNAPSHOT ? STYLE_STRONG
+                                                                                     : STYLE_ALARM,
+                  "hybrid: %s in %s   job %s, %s%s on %s, after %s", kind, overview.program,
+                  overview.id, words_count((uint64_t)verdict->job->size, "rank"),
                   overview.threads > 1 ? words(" x %u threads", overview.threads) : "",
                   words_count(overview.hosts, "host"), words_duration(overview.seconds));
     terminal_gap(terminal);
     if (is_hang(verdict))
-        terminal_line(terminal, STYLE_PLAIN, "Nothing has moved for %s.", words_duration(verdict->quiet_seconds));
+        terminal_line(terminal, STYLE_PLAIN, "Nothing has moved for %s.",
+                      words_duration(verdict->quiet_seconds));
     terminal_paragraph(terminal, STYLE_STRONG, verdict->summary, 0);
     list_each (detail, verdict->details)
         terminal_paragraph(terminal, STYLE_PLAIN, *detail, 2);
@@ -49,12 +61,15 @@ static const char *past_call_words(const struct thread_dump *thread, const struc
                                              : words(", returned %s before", words_duration(age)));
 }
 
-static void print_last_calls(struct terminal terminal, const struct verdict *verdict, const struct thread_dump *thread)
+static void print_last_calls(struct terminal terminal, const struct verdict *verdict,
+                             const struct thread_dump *thread)
 {
     if (thread->rank->origin.absence && thread->calls.count) {
-        terminal_line(terminal, STYLE_PLAIN, "Rank %d's last MPI calls, the latest first:", thread->rank->process.rank);
+        terminal_line(terminal, STYLE_PLAIN,
+                      "Rank %d's last MPI calls, the latest first:", thread->rank->process.rank);
         for (size_t i = 0; i < LAST_CALLS && i < thread->calls.count; i++)
-            terminal_line(terminal, STYLE_PLAIN, "  %s", past_call_words(thread, list_last(thread->calls) - i));
+            terminal_line(terminal, STYLE_PLAIN, "  %s",
+                          past_call_words(thread, list_last(thread->calls) - i));
         return;
     }
     if (thread_call(thread) || verdict->kind == VERDICT_TERMINATED)
@@ -62,27 +77,40 @@ static void print_last_calls(struct terminal terminal, const struct verdict *ver
     const struct thread_dump *latest = thread;
     for (size_t i = 0; thread->calls.count == 0 && i < thread->rank->threads.count; i++) {
         const struct thread_dump *other = &thread->rank->threads.items[i];
-        if (other->calls.count && (!latest->calls.count || list_last(other->calls)->start > list_last(latest->calls)->start))
+        if (other->calls.count && (!latest->calls.count || list_last(other->calls)->start >
+                                                               list_last(latest->calls)->start))
             latest = other;
     }
     if (latest->calls.count)
-        terminal_paragraph(terminal, STYLE_PLAIN,
-                           words("%s: %s.", latest == thread ? "Its last MPI call" : words("The rank's last MPI call, by %s", thread_label(latest)),
-                                 past_call_words(latest, list_last(latest->calls))), 2);
+        terminal_paragraph(
+            terminal, STYLE_PLAIN,
+            words("%s: %s.",
+                  latest == thread ? "Its last MPI call"
+                                   : words("The rank's last MPI call, by %s", thread_label(latest)),
+                  past_call_words(latest, list_last(latest->calls))),
+            2);
 }
 
-static void print_culprit(struct terminal terminal, const struct verdict *verdict, const struct culprit *culprit)
+static void print_culprit(struct terminal terminal, const struct verdict *verdict,
+                          const struct culprit *culprit)
 {
     bool is_first = culprit == verdict->culprits.items;
     uint64_t others = rank_set_count(&culprit->alike) - 1;
     if (culprit->deed || culprit->trace.frames.count || culprit->trace.ancestry.links.count)
         terminal_gap(terminal);
     if (culprit->deed)
-        terminal_paragraph(terminal, STYLE_PLAIN,
-                           words("%s%s: %s", capitalized(culprit->thread ? thread_words(culprit->thread) : words("rank %d", culprit->rank)),
-                                 others ? words(" (alike on %s)", rank_set_phrase(&culprit->alike, "rank")) : "", culprit->deed), 2);
+        terminal_paragraph(
+            terminal, STYLE_PLAIN,
+            words("%s%s: %s",
+                  capitalized(culprit->thread ? thread_words(culprit->thread)
+                                              : words("rank %d", culprit->rank)),
+                  others ? words(" (alike on %s)", rank_set_phrase(&culprit->alike, "rank")) : "",
+                  culprit->deed),
+            2);
     trace_print(terminal, &culprit->trace, verdict->view,
-                verdict->view == VIEW_MACHINE ? 0 : is_first ? FIRST_TRACE_LINES : OTHER_TRACE_LINES);
+                verdict->view == VIEW_MACHINE ? 0
+                : is_first                    ? FIRST_TRACE_LINES
+                                              : OTHER_TRACE_LINES);
 }
 
 static void print_culprits(struct terminal terminal, const struct verdict *verdict)
@@ -90,8 +118,10 @@ static void print_culprits(struct terminal terminal, const struct verdict *verdi
     for (size_t i = 0; i < verdict->culprits.count && i < CULPRITS; i++)
         print_culprit(terminal, verdict, &verdict->culprits.items[i]);
     if (verdict->culprits.count > CULPRITS)
-        terminal_line(terminal, STYLE_FAINT, "  ... and threads at %s", words_count(verdict->culprits.count - CULPRITS, "more place"));
-    const struct thread_dump *thread = verdict->culprits.count ? verdict->culprits.items[0].thread : NULL;
+        terminal_line(terminal, STYLE_FAINT, "  ... and threads at %s",
+                      words_count(verdict->culprits.count - CULPRITS, "more place"));
+    const struct thread_dump *thread =
+        verdict->culprits.count ? verdict->culprits.items[0].thread : NULL;
     const char *phase = (thread ? thread->rank : verdict->job->ranks.items[0])->process.phase;
     if (thread || verdict->advice || *phase)
         terminal_gap(terminal);
@@ -111,7 +141,8 @@ static void print_other_ranks(struct terminal terminal, const struct verdict *ve
     if (verdict->kind == VERDICT_NONE || (classes.count == 0 && job->finished.ranges.count == 0))
         return;
     terminal_gap(terminal);
-    terminal_line(terminal, STYLE_STRONG, "%s", verdict->ranks.ranges.count ? "Other ranks" : "Ranks");
+    terminal_line(terminal, STYLE_STRONG, "%s",
+                  verdict->ranks.ranges.count ? "Other ranks" : "Ranks");
     /* The rarest say most, but the last line is where the crowd is. */
     size_t hidden = classes.count > RANK_LINES ? classes.count - RANK_LINES : 0;
     if (hidden)
@@ -126,27 +157,34 @@ static void print_other_ranks(struct terminal terminal, const struct verdict *ve
         activity_width = width > activity_width && width < 70 ? width : activity_width;
     }
     list_each (class, classes)
-        terminal_line(terminal, STYLE_PLAIN, "  %-*s   %-*s   %s", ranks_width, rank_set_short(&class->ranks),
-                      activity_width, class->activity, class->place ? place_where(class->place) : "");
+        terminal_line(terminal, STYLE_PLAIN, "  %-*s   %-*s   %s", ranks_width,
+                      rank_set_short(&class->ranks), activity_width, class->activity,
+                      class->place ? place_where(class->place) : "");
     if (hidden)
-        terminal_line(terminal, STYLE_FAINT, "  ... and ranks at %s", words_count(hidden, "more place"));
+        terminal_line(terminal, STYLE_FAINT, "  ... and ranks at %s",
+                      words_count(hidden, "more place"));
     if (job->finished.ranges.count)
-        terminal_line(terminal, STYLE_PLAIN, "  %-*s   finished", ranks_width, rank_set_short(&job->finished));
+        terminal_line(terminal, STYLE_PLAIN, "  %-*s   finished", ranks_width,
+                      rank_set_short(&job->finished));
 }
 
 static void print_findings(struct terminal terminal, const struct report *report)
 {
     size_t shown = 0;
     list_each (finding, report->verdict->findings) {
-        if (strstr(report->verdict->summary, finding->summary) || (report->first_screen_only && shown == FINDINGS))
+        if (strstr(report->verdict->summary, finding->summary) ||
+            (report->first_screen_only && shown == FINDINGS))
             continue;
         if (shown++ == 0) {
             terminal_gap(terminal);
             terminal_line(terminal, STYLE_STRONG, "Findings");
         }
         terminal_paragraph(terminal, STYLE_PLAIN,
-                           words("  %s, %s%s: %s", finding->kind, rank_set_phrase(&finding->ranks, "rank"),
-                                 finding->place ? words(", %s", place_where(finding->place)) : "", finding->summary), 4);
+                           words("  %s, %s%s: %s", finding->kind,
+                                 rank_set_phrase(&finding->ranks, "rank"),
+                                 finding->place ? words(", %s", place_where(finding->place)) : "",
+                                 finding->summary),
+                           4);
     }
 }
 
@@ -157,7 +195,8 @@ static const char *command_for_more(const struct job *job)
     if (getcwd(here, sizeof here) && text_starts(path, here) && path[strlen(here)] == '/')
         path += strlen(here) + 1;
     return words("hybrid merge %s%s", shell_quoted(path),
-                 job->event->event.kind == EVENT_SNAPSHOT ? words(" --event %u", job->event->number) : "");
+                 job->event->event.kind == EVENT_SNAPSHOT ? words(" --event %u", job->event->number)
+                                                          : "");
 }
 
 static void print_footer(struct terminal terminal, const struct report *report)
@@ -167,7 +206,8 @@ static void print_footer(struct terminal terminal, const struct report *report)
     terminal_gap(terminal);
     for (size_t i = 0; i < notes.count && (i < NOTES || !report->first_screen_only); i++)
         terminal_paragraph(terminal, STYLE_PLAIN, notes.items[i], 2);
-    const char *text = words("Dumps from %lu of %s", rank_set_count(&job->dumped), words_count((uint64_t)job->size, "rank"));
+    const char *text = words("Dumps from %lu of %s", rank_set_count(&job->dumped),
+                             words_count((uint64_t)job->size, "rank"));
     if (job->record_only.ranges.count)
         text = words("%s, records from %lu", text, rank_set_count(&job->record_only));
     if (job->finished.ranges.count)
@@ -179,13 +219,17 @@ static void print_footer(struct terminal terminal, const struct report *report)
     const char *events = NULL;
     for (size_t i = 0; job->run && job->run->events.count > 1 && i < job->run->events.count; i++) {
         const struct run_event *event = &job->run->events.items[i];
-        events = words_join(events, ", ", words("%u (%s%s)", event->number, event->event.kind == EVENT_SNAPSHOT ? "snapshot" : event->name,
-                                                event == job->event ? ", shown" : ""));
+        events = words_join(events, ", ",
+                            words("%u (%s%s)", event->number,
+                                  event->event.kind == EVENT_SNAPSHOT ? "snapshot" : event->name,
+                                  event == job->event ? ", shown" : ""));
     }
-    terminal_paragraph(terminal, STYLE_PLAIN, words("%s.%s", text, events ? words(" For --event: %s.", events) : ""), 2);
+    terminal_paragraph(terminal, STYLE_PLAIN,
+                       words("%s.%s", text, events ? words(" For --event: %s.", events) : ""), 2);
 }
 
-static void print_stacks(struct terminal terminal, const struct folded_stacks *stacks, enum view view)
+static void print_stacks(struct terminal terminal, const struct folded_stacks *stacks,
+                         enum view view)
 {
     terminal_gap(terminal);
     terminal_line(terminal, STYLE_STRONG, "All threads, folded");
@@ -193,12 +237,18 @@ static void print_stacks(struct terminal terminal, const struct folded_stacks *s
         terminal_gap(terminal);
         terminal_paragraph(terminal, STYLE_STRONG,
                            words("%s, %s: %s", capitalized(rank_set_phrase(&class->ranks, "rank")),
-                                 class->thread_numbers.ranges.count ? rank_set_phrase(&class->thread_numbers, "thread") : thread_label(class->example),
-                                 class->activity), 2);
+                                 class->thread_numbers.ranges.count
+                                     ? rank_set_phrase(&class->thread_numbers, "thread")
+                                     : thread_label(class->example),
+                                 class->activity),
+                           2);
         trace_print(terminal, &class->trace, view, 0);
     }
-    const char *hidden = words_join(stacks->idle_workers ? words_count(stacks->idle_workers, "idle OpenMP worker") : NULL, " and ",
-                                    stacks->helpers ? words("%s of MPI's", words_count(stacks->helpers, "helper thread")) : NULL);
+    const char *hidden = words_join(
+        stacks->idle_workers ? words_count(stacks->idle_workers, "idle OpenMP worker") : NULL,
+        " and ",
+        stacks->helpers ? words("%s of MPI's", words_count(stacks->helpers, "helper thread"))
+                        : NULL);
     if (!*hidden)
         return;
     terminal_gap(terminal);
@@ -210,7 +260,9 @@ void report_as_text(FILE *file, const struct report *report)
     struct terminal terminal = terminal_on(file);
     const struct verdict *verdict = report->verdict;
     bool with_stacks = !report->first_screen_only && verdict->kind != VERDICT_NONE;
-    struct folded_stacks stacks = with_stacks ? fold_stacks(verdict->job, report->ranks, verdict->view) : (struct folded_stacks){0};
+    struct folded_stacks stacks = with_stacks
+                                      ? fold_stacks(verdict->job, report->ranks, verdict->view)
+                                      : (struct folded_stacks){0};
     print_headline(terminal, verdict);
     print_culprits(terminal, verdict);
     print_other_ranks(terminal, verdict);

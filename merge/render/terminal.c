@@ -26,7 +26,8 @@ static void put_line(struct terminal terminal, enum style style, const char *tex
     for (size_t at = 0; at < length;) {
         const unsigned char *bytes = (const unsigned char *)text + at;
         size_t size = utf8_length(text + at, length - at);
-        bool control = bytes[0] < ' ' || bytes[0] == 0x7f || (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+        bool control = bytes[0] < ' ' || bytes[0] == 0x7f ||
+                       (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
         if (size == 0 || control)
             fprintf(terminal.file, "\\x%02x", bytes[0]);
         else
@@ -53,7 +54,8 @@ void terminal_paragraph(struct terminal terminal, enum style style, const char *
 {
     for (int margin = 0; *text; margin = indent) {
         size_t length = strlen(text);
-        const char *blank = length > (size_t)(WIDTH - margin) ? memrchr(text, ' ', (size_t)(WIDTH - margin)) : NULL;
+        const char *blank =
+            length > (size_t)(WIDTH - margin) ? memrchr(text, ' ', (size_t)(WIDTH - margin)) : NULL;
         if (blank && blank - text > WIDTH / 3)
             length = (size_t)(blank - text);
         terminal_line(terminal, style, "%*s%.*s", margin, "", (int)length, text);
@@ -68,7 +70,8 @@ void terminal_gap(struct terminal terminal)
 
 const char *shell_quoted(const char *text)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+/:@";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+/:@";
     if (*text && !text[strspn(text, plain)])
         return text;
     char *quoted = allocate(4 * strlen(text) + 3);

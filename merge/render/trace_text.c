@@ -25,17 +25,24 @@ static void add_frames(row_list *rows, const shown_frames *frames, enum view vie
         const char *source = with_source && is_own ? place_source(place) : NULL;
         with_source &= !is_own || !place->module;
         if (view == VIEW_MACHINE)
-            list_add(*rows, {' ', words("#%-2u %s", frame->number, name), place_where(place), source});
+            list_add(*rows,
+                     {' ', words("#%-2u %s", frame->number, name), place_where(place), source});
         else
-            list_add(*rows, {' ', name, is_own ? place_where(place) : place->library == LIBRARY_HYBRID ? "" : place->module, source});
+            list_add(*rows, {' ', name,
+                             is_own                             ? place_where(place)
+                             : place->library == LIBRARY_HYBRID ? ""
+                                                                : place->module,
+                             source});
         if (frame->repeats)
-            list_add(*rows, {' ', words("... %" PRIu64 " more frames%s", frame->repeats, view == VIEW_USER ? " of this recursion" : "")});
+            list_add(*rows, {' ', words("... %" PRIu64 " more frames%s", frame->repeats,
+                                        view == VIEW_USER ? " of this recursion" : "")});
     }
 }
 
 static const char *creator_words(const struct scope *scope)
 {
-    return scope->thread_num >= 0 ? words("thread %d", scope->thread_num) : words("pthread %u", scope->creator);
+    return scope->thread_num >= 0 ? words("thread %d", scope->thread_num)
+                                  : words("pthread %u", scope->creator);
 }
 
 static void add_link(row_list *rows, const struct link *link, enum view view, bool is_own)
@@ -49,7 +56,10 @@ static void add_link(row_list *rows, const struct link *link, enum view view, bo
         more = words("%s, in %s", more, place_name(link->site));
     if (!is_own && scope->state == SCOPE_FINISHED)
         more = words("%s (finished since)", more);
-    list_add(*rows, {'^', is_region ? "parallel region at" : scope->kind == SCOPE_TASKLOOP ? "taskloop at" : "task created at",
+    list_add(*rows, {'^',
+                     is_region                       ? "parallel region at"
+                     : scope->kind == SCOPE_TASKLOOP ? "taskloop at"
+                                                     : "task created at",
                      place_where(link->site), more});
     add_frames(rows, &link->frames, view, false);
     if (scope->elided && scope->depth == 0)
@@ -62,7 +72,8 @@ static void add_links(row_list *rows, const struct ancestry *ancestry, enum view
     for (size_t i = 0; i < ancestry->links.count;) {
         size_t run = 1;
         while (i + run < ancestry->links.count && links[i + run].site == links[i].site &&
-               !links[i + run].scope.elided == !links[i].scope.elided && links[i + run].scope.depth > 0)
+               !links[i + run].scope.elided == !links[i].scope.elided &&
+               links[i + run].scope.depth > 0)
             run++;
         add_link(rows, &links[i], view, i == 0);
         if (run >= LINKS_FOLDED_FROM && view == VIEW_USER)
@@ -76,7 +87,8 @@ static int widest(int width, const char *text)
     return strlen(text) > (size_t)width && strlen(text) <= WIDEST ? (int)strlen(text) : width;
 }
 
-void trace_print(struct terminal terminal, const struct trace *trace, enum view view, size_t most_lines)
+void trace_print(struct terminal terminal, const struct trace *trace, enum view view,
+                 size_t most_lines)
 {
     row_list rows = {0};
     add_frames(&rows, &trace->frames, view, true);
@@ -95,6 +107,7 @@ void trace_print(struct terminal terminal, const struct trace *trace, enum view 
         where_width = row->where && row->more ? widest(where_width, row->where) : where_width;
     }
     list_each (row, rows)
-        terminal_line(terminal, row->where ? STYLE_PLAIN : STYLE_FAINT, "  %c %-*s   %-*s   %s", row->mark, what_width,
-                      row->what, where_width, row->where ? row->where : "", row->more ? row->more : "");
+        terminal_line(terminal, row->where ? STYLE_PLAIN : STYLE_FAINT, "  %c %-*s   %-*s   %s",
+                      row->mark, what_width, row->what, where_width, row->where ? row->where : "",
+                      row->more ? row->more : "");
 }

@@ -6,6 +6,7 @@
 #include "merge/render/terminal.h"
 
 /* Where there are more than `most_lines`, some from the middle are left out. 0 means all. */
-void trace_print(struct terminal terminal, const struct trace *trace, enum view view, size_t most_lines);
+void trace_print(struct terminal terminal, const struct trace *trace, enum view view,
+                 size_t most_lines);
 
 #endif

@@ -103,7 +103,8 @@ static const char *name_of(Dwarf_Die *die, const char *symbol)
     const char *name = text_attribute(die, DW_AT_name);
     if (linkage && (text_starts(linkage, "_Z") || strstr(linkage, "_MOD_")))
         return name_demangle(linkage);
-    return !name || (symbol && (strstr(symbol, "::") || strchr(symbol, '('))) ? symbol : name_demangle(name);
+    return !name || (symbol && (strstr(symbol, "::") || strchr(symbol, '('))) ? symbol
+                                                                              : name_demangle(name);
 }
 
 static void set_file(const struct debug_info *info, Dwarf_Die *unit, struct place *place,
@@ -115,13 +116,15 @@ static void set_file(const struct debug_info *info, Dwarf_Die *unit, struct plac
     if (file[0] != '/' && folder && folder[0] == '/')
         file = words("%s/%s", folder, file + (text_starts(file, "./") ? 2 : 0));
     struct stat status;
-    bool unchanged = stat(file, &status) == 0 && status.st_mtime <= info->built + CLOCK_SLACK_SECONDS;
+    bool unchanged =
+        stat(file, &status) == 0 && status.st_mtime <= info->built + CLOCK_SLACK_SECONDS;
     place->file = words_foreign(file, SIZE_MAX);
     place->source_path = unchanged ? file : NULL;
     place->line = line > 0 ? line : 0;
 }
 
-static void set_line(const struct debug_info *info, Dwarf_Die *unit, struct place *place, Dwarf_Line *row)
+static void set_line(const struct debug_info *info, Dwarf_Die *unit, struct place *place,
+                     Dwarf_Line *row)
 {
     int line;
     if (row && dwarf_lineno(row, &line) == 0)
@@ -157,7 +160,8 @@ static bool find_inlined(Dwarf_Die *parent, uint64_t address, Dwarf_Die *found, 
     return false;
 }
 
-const struct place *debug_info_describe(struct debug_info *info, uint64_t address, struct place *outer)
+const struct place *debug_info_describe(struct debug_info *info, uint64_t address,
+                                        struct place *outer)
 {
     address -= info->bias;
     struct span *unit = span_at(&info->units, address);
@@ -169,7 +173,8 @@ const struct place *debug_info_describe(struct debug_info *info, uint64_t addres
         place->function = name_of(&function->die, place->function);
         place->near = place->function ? NULL : place->near;
         Dwarf_Die scope = function->die;
-        for (int depth = 0; depth < DEEPEST_TREE && find_inlined(&scope, address, &scope, 0); depth++) {
+        for (int depth = 0; depth < DEEPEST_TREE && find_inlined(&scope, address, &scope, 0);
+             depth++) {
             struct place *inner = NEW(struct place);
             *inner = (struct place){.function = name_of(&scope, NULL),
                                     .module = place->module,

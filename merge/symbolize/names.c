@@ -13,7 +13,8 @@ char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *sta
 const char *name_demangle_type(const char *type)
 {
     int status;
-    char *demangled = strlen(type) < LONGEST_NAME ? __cxa_demangle(type, NULL, NULL, &status) : NULL;
+    char *demangled =
+        strlen(type) < LONGEST_NAME ? __cxa_demangle(type, NULL, NULL, &status) : NULL;
     const char *name = words_foreign(demangled ? demangled : type, LONGEST_NAME);
     free(demangled);
     return name;

@@ -41,13 +41,15 @@ uint64_t place_hash(uint64_t hash, const struct place *place)
     hash = hash_text(hash_text(hash, place->function), place->module);
     if (place->line)
         return hash_number(hash_text(hash, place->file), (uint64_t)place->line);
-    return place->function && place->library != LIBRARY_PROGRAM ? hash : hash_number(hash, place->offset);
+    return place->function && place->library != LIBRARY_PROGRAM ? hash
+                                                                : hash_number(hash, place->offset);
 }
 
 const char *place_source(const struct place *place)
 {
     const char *problem;
-    FILE *file = place->source_path && place->line ? sections_open(place->source_path, &problem) : NULL;
+    FILE *file =
+        place->source_path && place->line ? sections_open(place->source_path, &problem) : NULL;
     if (!file)
         return NULL;
     char *line = NULL;

@@ -37,12 +37,14 @@ static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_de
 void symbolize_add_debug_folder(const char *folder)
 {
     list_add(cache.debug_folders, folder);
-    cache.search_path = words("%s:%s", cache.search_path ? cache.search_path : ":.debug:/usr/lib/debug", folder);
+    cache.search_path =
+        words("%s:%s", cache.search_path ? cache.search_path : ":.debug:/usr/lib/debug", folder);
 }
 
 static Dwfl_Module *open_elf(const char *path, struct stat *status)
 {
-    Dwfl *session = stat(path, status) == 0 && S_ISREG(status->st_mode) ? dwfl_begin(&callbacks) : NULL;
+    Dwfl *session =
+        stat(path, status) == 0 && S_ISREG(status->st_mode) ? dwfl_begin(&callbacks) : NULL;
     if (!session)
         return NULL;
     list_add(cache.sessions, session);
@@ -56,7 +58,8 @@ static size_t build_id_size(const struct module *module)
     return module->build_id_size < BUILD_ID_SIZE ? module->build_id_size : BUILD_ID_SIZE;
 }
 
-static bool is_the_one_that_ran(Dwfl_Module *elf, const struct stat *status, const struct module *module)
+static bool is_the_one_that_ran(Dwfl_Module *elf, const struct stat *status,
+                                const struct module *module)
 {
     const unsigned char *id;
     GElf_Addr address;
@@ -75,7 +78,8 @@ static Dwfl_Module *open_by_build_id(const struct module *module, struct stat *s
     for (size_t i = 0; i < build_id_size(module); i++)
         name = words("%s%02x%s", name, module->build_id[i], i == 0 ? "/" : "");
     for (size_t i = 0; *name && i <= cache.debug_folders.count; i++) {
-        const char *folder = i < cache.debug_folders.count ? cache.debug_folders.items[i] : "/usr/lib/debug";
+        const char *folder =
+            i < cache.debug_folders.count ? cache.debug_folders.items[i] : "/usr/lib/debug";
         Dwfl_Module *elf = open_elf(words("%s/.build-id/%s.debug", folder, name), status);
         if (elf && is_the_one_that_ran(elf, status, module))
             return elf;
@@ -100,7 +104,8 @@ static struct binary *open_binary(const char *path, const struct module *module)
     if (!elf)
         return binary;
     binary->symbols = symbols_read(elf);
-    if (binary->library == LIBRARY_PROGRAM && !(binary->debug_info = debug_info_open(elf, status.st_mtime)))
+    if (binary->library == LIBRARY_PROGRAM &&
+        !(binary->debug_info = debug_info_open(elf, status.st_mtime)))
         list_add(cache.without_lines, binary->name);
     return binary;
 }
@@ -127,12 +132,15 @@ static const struct place *look_up(struct binary *binary, uint64_t offset, uint6
     *place = (struct place){.module = binary->name, .offset = offset, .library = binary->library};
     const struct symbol *symbol = symbols_before(&binary->symbols, offset - back);
     if (symbol) {
-        const char *name = name_demangle(words("%.*s", (int)strcspn(symbol->name, "@"), symbol->name));
+        const char *name =
+            name_demangle(words("%.*s", (int)strcspn(symbol->name, "@"), symbol->name));
         bool inside = offset - back - symbol->start < symbol->size;
         *(inside ? &place->function : &place->near) = name;
         place->exported = inside && symbol->exported;
     }
-    *known = binary->debug_info ? (void *)debug_info_describe(binary->debug_info, offset - back, place) : place;
+    *known = binary->debug_info
+                 ? (void *)debug_info_describe(binary->debug_info, offset - back, place)
+                 : place;
     return *known;
 }
 
@@ -198,7 +206,8 @@ string_list symbolize_notes(void)
     for (size_t i = 0; i < cache.without_lines.count && i < 4; i++)
         names = words_join(names, ", ", i < 3 ? cache.without_lines.items[i] : "and others");
     if (names)
-        list_add(notes, words("No lines for %s: build with -g, or install the debug files.", names));
+        list_add(notes,
+                 words("No lines for %s: build with -g, or install the debug files.", names));
     return notes;
 }
 

@@ -27,8 +27,10 @@ symbol_list symbols_read(Dwfl_Module *module)
         GElf_Addr address;
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
         if (name && *name && symbol.st_shndx != SHN_UNDEF &&
-            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC || GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
-            list_add(symbols, {address, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+            (GELF_ST_TYPE(symbol.st_info) == STT_FUNC ||
+             GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC))
+            list_add(symbols,
+                     {address, symbol.st_size, name, GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
     }
     list_sort(symbols, by_address);
     return symbols;

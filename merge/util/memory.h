@@ -20,31 +20,32 @@ void *memory_mark(void);
 void memory_release_to(void *mark);
 
 /* A growing array; all zeros is an empty one. Adding moves the items. */
-#define LIST(type) \
-    struct { \
-        type *items; \
-        size_t count; \
+#define LIST(type)       \
+    struct {             \
+        type *items;     \
+        size_t count;    \
         size_t capacity; \
     }
 
 void *list_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 
-#define list_reserve(list, extra) \
+#define list_reserve(list, extra)                                                     \
     ((list).items = list_grow((list).items, &(list).capacity, (list).count + (extra), \
                               sizeof(__typeof__(*(list).items))))
-#define list_add(list, ...) \
-    do { \
+#define list_add(list, ...)                             \
+    do {                                                \
         __typeof__(*(list).items) added_ = __VA_ARGS__; \
-        list_reserve(list, 1); \
-        (list).items[(list).count++] = added_; \
+        list_reserve(list, 1);                          \
+        (list).items[(list).count++] = added_;          \
     } while (0)
 #define list_last(list) (&(list).items[(list).count - 1])
-#define list_each(item, list) \
+#define list_each(item, list)                            \
     for (__typeof__(*(list).items) *item = (list).items; \
          item && (size_t)(item - (list).items) < (list).count; item++)
-#define list_sort(list, compare) \
-    ((list).count > 1 ? qsort((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare) \
-                      : (void)0)
+#define list_sort(list, compare)                                                         \
+    ((list).count > 1                                                                    \
+         ? qsort((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare) \
+         : (void)0)
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -17,8 +17,8 @@ size_t utf8_length(const char *text, size_t available);
 /* "first<separator>second", or whichever of the two is not NULL or empty. */
 const char *words_join(const char *first, const char *separator, const char *second);
 
-const char *words_bytes(uint64_t bytes);     /* "3.5 MiB" */
-const char *words_duration(double seconds);  /* "41 min" */
+const char *words_bytes(uint64_t bytes);                   /* "3.5 MiB" */
+const char *words_duration(double seconds);                /* "41 min" */
 const char *words_count(uint64_t count, const char *noun); /* "1 rank", "2 ranks" */
 
 bool words_end_with(const char *text, const char *suffix);

@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Programs modelled on public bug reports, each with the verdict that it must get.
+
+load lib/job
+load lib/cases
+
+setup() { job_setup; }
+teardown() { job_teardown; }
+
+@test "a task that outlives its data is traced through its finished creator" {
+    check_case_everywhere task_use_after_free.c
+}
+
+@test "a double free is reported although the MPI's own handler hangs on it" {
+    check_case_everywhere heap_double_free.c
+}
+
+@test "a correct program with tasks gets no message and leaves no file" {
+    check_case_everywhere healthy_tasks.c
+}
+
+@test "a Fortran STOP in a worker is an early exit" {
+    check_case_everywhere stop_in_thread.f90
+}
+
+@test "a rank that gets SIGKILL is named from the records" {
+    check_case_everywhere killed_rank.c
+}
+
+@test "the minority in a collective mismatch is blamed" {
+    check_case_everywhere collective_mismatch.c
+}
+
+@test "a thread that skips a barrier is blamed" {
+    check_case_everywhere skipped_omp_barrier.c
+}
+
+@test "polling for a rank that has finalized is a stall" {
+    check_case_everywhere poll_forever.c
+}
+
+@test "a slow rank is a stall, and the job runs to its end" {
+    check_case slow_rank.c openmpi gcc
+    check_case slow_rank.c mpich clang
+}

@@ -1,0 +1,159 @@
+# Builds programs, runs them as real jobs under the library, and checks what they leave.
+# A test file calls job_setup from its setup, and job_teardown from its teardown.
+
+TESTS=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+BUILD=${TEST_BUILD_DIR:-$TESTS/../build}
+LIBRARY=$BUILD/.libs/libhybrid.so
+JOB_SECONDS=60
+
+# shellcheck source=tests/lib/assert.bash
+source "$TESTS/lib/assert.bash"
+
+hybrid() {
+    timeout "$JOB_SECONDS" "$BUILD/hybrid" "$@"
+}
+
+# Skips the test without one of these commands; in CI, where all must be there, fails it.
+need() {
+    local command
+    for command; do
+        command -v "$command" >/dev/null && continue
+        [[ -z ${CI:-} ]] || fail "$command is not installed"
+        skip "$command is not installed"
+    done
+}
+
+job_setup() {
+    local variable
+    for variable in "${!HYBRID_@}" "${!OMP_@}"; do
+        unset "$variable"
+    done
+    WORK=$BATS_TEST_TMPDIR/work
+    PIDS=$BATS_TEST_TMPDIR/pids
+    JOB_LOG=$BATS_TEST_TMPDIR/job.log
+    mkdir -p "$WORK" "$BATS_TEST_TMPDIR/tmp"
+    : >"$PIDS"
+    cd "$WORK" || return
+    ulimit -S -c 0
+    ulimit -S -s 8192
+    export TMPDIR=$BATS_TEST_TMPDIR/tmp OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive
+    # Shared memory only, so that no job talks on a real network.
+    export UCX_TLS=self,sysv
+}
+
+# Ends what is left of the test's jobs. Fails if that is a process, or a file in /dev/shm.
+job_teardown() {
+    local pid left=()
+    if [[ -n ${JOB_PID:-} ]]; then
+        kill "$JOB_PID" 2>/dev/null
+        wait "$JOB_PID" || true
+    fi
+    while read -r pid; do
+        if ! wait_for 5 is_gone "$pid" 2>/dev/null; then
+            kill -KILL "$pid"
+            left+=("process $pid")
+        fi
+        # libomp leaves this behind whenever a process dies.
+        rm -f "/dev/shm/__KMP_REGISTERED_LIB_${pid}_$UID"
+        [[ ! -e /dev/shm/hybrid.$UID.$pid.record ]] || left+=("the record of $pid")
+    done <"$PIDS"
+    hybrid collect "$WORK" 2>/dev/null
+    ((${#left[@]} == 0)) || fail "left behind: ${left[*]}"
+}
+
+is_gone() {
+    [[ ! -e /proc/$1 ]] || grep -q '^State:.Z' "/proc/$1/status"
+}
+
+# compile SOURCE MPI COMPILER [FLAG...]
+# MPI is openmpi, mpich or none; COMPILER is gcc or clang (Fortran is always gfortran's). SOURCE is
+# relative to tests/. Sets SOURCE and APP, and builds each combination once for a test file.
+compile() {
+    local mpi=$2 family=$3 language compiler wrapper
+    SOURCE=$TESTS/$1
+    shift 3
+    case ${SOURCE##*.} in
+    c) language=CC compiler=$family wrapper=mpicc ;;
+    cpp) language=CXX compiler=${family/gcc/g}++ wrapper=mpicxx ;;
+    *) language=FC compiler=gfortran wrapper=mpif90 ;;
+    esac
+    [[ $mpi == none ]] && wrapper=$compiler || wrapper=$wrapper.$mpi
+    need "$compiler" "$wrapper"
+    local folder name=${SOURCE##*/}
+    folder=$BATS_FILE_TMPDIR/$mpi-$family-$(cksum <<<"$SOURCE $*" | cut -d' ' -f1)
+    APP=$folder/${name%.*}
+    [[ ! -e $APP ]] || return 0
+    mkdir -p "$folder"
+    (cd "$folder" && env "OMPI_$language=$compiler" "MPICH_$language=$compiler" \
+        "$wrapper" -g -O1 -fopenmp -D_GNU_SOURCE -I"$TESTS/../include" "$SOURCE" -o "$APP" "$@")
+}
+
+# line_of MARK: the number of the line of SOURCE that ends in the comment "// MARK" or "! MARK".
+line_of() {
+    grep -nE "(//|!) $1\$" "$SOURCE" | cut -d: -f1 | grep . || fail "no mark $1 in $SOURCE"
+}
+
+# launcher MPI RANKS: fills the array LAUNCHER.
+launcher() {
+    case $1 in
+    openmpi)
+        LAUNCHER=(mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none
+            --mca mpi_yield_when_idle 1 --mca oob_tcp_if_include lo --mca pml ob1
+            --mca btl 'self,vader' --mca btl_vader_backing_directory "$TMPDIR" -np "$2")
+        ;;
+    mpich) LAUNCHER=(mpirun.mpich -iface lo -np "$2") ;;
+    none) LAUNCHER=() ;;
+    esac
+}
+
+# start_under LAUNCHER_WORD... -- [NAME=VALUE...] PROGRAM [ARGUMENT...]
+# Starts a job in the background, with the library unless LD_PRELOAD= is among the settings. Sets
+# JOB_PID, which passes signals on to the launcher. Each rank adds its pid to the file PIDS.
+start_under() {
+    local prefix=()
+    while [[ $1 != -- ]]; do
+        prefix+=("$1")
+        shift
+    done
+    shift
+    timeout --foreground -k 5 "$JOB_SECONDS" "${prefix[@]}" "$TESTS/lib/as-rank" "$PIDS" \
+        "LD_PRELOAD=$LIBRARY" "$@" >"$JOB_LOG" 2>&1 </dev/null 3>&- &
+    JOB_PID=$!
+}
+
+# start_job MPI RANKS [NAME=VALUE...] PROGRAM [ARGUMENT...]
+start_job() {
+    launcher "$1" "$2"
+    start_under "${LAUNCHER[@]}" -- "${@:3}"
+}
+
+# Waits for the job, and sets status and output. bats shows the output only if the test fails.
+finish_job() {
+    local began=$SECONDS
+    status=0
+    wait "$JOB_PID" || status=$?
+    JOB_PID=
+    output=$(<"$JOB_LOG")
+    printf '%s\n-- status %s\n' "$output" "$status"
+    ((SECONDS - began < JOB_SECONDS - 1)) || fail "the job ran into its time limit"
+}
+
+launch() {
+    start_job "$@"
+    finish_job
+}
+
+job_has_said() {
+    grep -qE -- "$1" "$JOB_LOG"
+}
+
+# Starts afresh for a test's next job.
+clear_runs() {
+    rm -rf "${WORK:?}"/hybrid.*
+}
+
+# merge [ARGUMENT...]: keeps the JSON report in REPORT, for assert_report.
+merge() {
+    REPORT=$(hybrid merge --format json "$@" 2>/dev/null) || fail "hybrid merge failed"
+    hybrid merge "$@"
+}
