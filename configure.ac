@@ -14,6 +14,8 @@ AS_CASE([$host], [x86_64-*-linux*], [],
 
 AC_PROG_CC
 AC_PROG_AWK
+: "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 LT_INIT([disable-static])
 

@@ -26,7 +26,7 @@ const char *place_name(const struct place *place)
 {
     if (place->function)
         return name_shorten(place->function);
-    return place->near ? words("?? (after %s)", name_shorten(place->near)) : "??";
+    return place->near ? words("?? (near %s)", name_shorten(place->near)) : "??";
 }
 
 bool place_is_outlined(const struct place *place)
