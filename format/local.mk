@@ -25,6 +25,8 @@ libformat_la_SOURCES = \
 	format/signals.h \
 	format/spelling.c \
 	format/spelling.h \
+	format/stacks.c \
+	format/stacks.h \
 	format/store.c \
 	format/store.h \
 	format/text.c \

@@ -67,7 +67,11 @@ struct process {
     uint64_t resident_peak;
     uint64_t memory_limit; /* of its cgroup, or else the node's memory */
     uint32_t memory_limit_is_cgroup;
-    int32_t asked_to_end; /* a signal such as SIGTERM that the program chose to handle */
+    int32_t asked_to_end;      /* a signal such as SIGTERM that the program chose to handle */
+    uint64_t stack_grow;       /* HYBRID_STACK_GROW, or 0 */
+    uint64_t stack_hard_limit; /* of `ulimit -s`; 0 for none */
+    uint32_t stack_critical;   /* percent */
+    uint32_t stack_variable;   /* "OMP_STACKSIZE=1M" or the like, as an offset into the strings */
 };
 
 enum cause_kind {
@@ -126,6 +130,28 @@ enum wait_kind {
 
 enum capture { CAPTURE_NONE, CAPTURE_EXACT, CAPTURE_FROM_KERNEL, CAPTURE_NO_ANSWER };
 
+/* What gave a thread's stack its size. */
+enum stack_source {
+    STACK_UNKNOWN,
+    STACK_ULIMIT,
+    STACK_OPENMP_DEFAULT,
+    STACK_OMP_STACKSIZE,
+    STACK_GOMP_STACKSIZE,
+    STACK_KMP_STACKSIZE,
+    STACK_PTHREAD_DEFAULT,
+    STACK_PTHREAD_ATTRIBUTE,
+    STACK_SUPPLIED,
+    STACK_SOURCES,
+};
+
+/* A rise of the high-water mark, and when it was noticed. */
+struct stack_step {
+    float seconds;
+    uint32_t kibibytes; /* 0 in an unused step */
+};
+
+enum { STACK_STEPS = 6 };
+
 struct thread_state {
     uint32_t id; /* unique in the rank; 0 is the main thread */
     int32_t tid;
@@ -160,6 +186,14 @@ struct thread_state {
     uint64_t still_since;
     uint64_t polled_at;
     char name[16];
+    uint64_t stack_given;   /* the size that it would have without growth; 0 if it has no other */
+    uint64_t stack_guard;   /* inaccessible bytes below stack_low, as far as known */
+    uint64_t stack_floor;   /* the mark that an earlier user of this memory left */
+    uint64_t deepest_call;  /* the program's return address nearest to the mark */
+    uint64_t deepest_depth; /* and where that lies */
+    struct stack_step stack_course[STACK_STEPS];
+    uint32_t stack_source;
+    uint32_t reserved;
 };
 
 struct held_lock {

@@ -127,6 +127,36 @@ static bool parse_duration(const char *text, double *milliseconds)
     return true;
 }
 
+/* A bare number is refused: it means KiB to OMP_STACKSIZE and `ulimit`, and bytes elsewhere. */
+static bool parse_size(const char *text, double *bytes)
+{
+    static const char *const units[] = {"b|byte|bytes", "k|kb|kib", "m|mb|mib", "g|gb|gib",
+                                        "t|tb|tib"};
+    *bytes = 0;
+    if (find_word("0|off|no|none|false", text) >= 0)
+        return true;
+    if (!read_decimal(&text, bytes))
+        return false;
+    text += strspn(text, " ");
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
+        if (find_word(units[i], text) >= 0)
+            return true;
+        *bytes *= 1024;
+    }
+    return false;
+}
+
+/* "80%", "80" and "0.8" are the same. */
+static bool parse_percentage(const char *text, double *percent)
+{
+    if (!read_decimal(&text, percent))
+        return false;
+    if (!*text && *percent < 1)
+        *percent *= 100;
+    *percent = *percent < 1e9 ? (double)(uint64_t)(*percent + 0.5) : *percent;
+    return find_word("|%", text + strspn(text, " ")) >= 0;
+}
+
 static bool parse_trimmed(const struct setting *setting, const char *text, double *value)
 {
     switch (setting->type) {
@@ -140,6 +170,10 @@ static bool parse_trimmed(const struct setting *setting, const char *text, doubl
         return !strchr(text, '.') && read_decimal(&text, value) && !*text;
     case SETTING_DURATION:
         return parse_duration(text, value);
+    case SETTING_SIZE:
+        return parse_size(text, value);
+    case SETTING_PERCENTAGE:
+        return parse_percentage(text, value);
     case SETTING_PATH:
         break;
     }
@@ -181,6 +215,11 @@ char *setting_expects(const struct setting *setting, char *buffer, size_t size)
                            setting->most);
     case SETTING_DURATION:
         return text_format(buffer, size, "a time such as 90, 5m or 00:05:00");
+    case SETTING_SIZE:
+        return text_format(buffer, size, "a size with its unit, such as 512M or 1G");
+    case SETTING_PERCENTAGE:
+        return text_format(buffer, size, "a percentage from %lu to %lu", setting->least,
+                           setting->most);
     case SETTING_PATH:
         break;
     }

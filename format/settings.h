@@ -13,7 +13,9 @@ enum setting_type {
     SETTING_BOOLEAN,
     SETTING_CHOICE,
     SETTING_COUNT,
-    SETTING_DURATION
+    SETTING_DURATION,
+    SETTING_SIZE,
+    SETTING_PERCENTAGE,
 };
 
 enum { DUMP_ON_FAILURE, DUMP_ALWAYS };
@@ -30,7 +32,7 @@ struct setting {
     size_t offset; /* in struct settings */
 };
 
-/* Durations are in milliseconds. A path has no number: read its variable. */
+/* Durations are in milliseconds, sizes in bytes. A path has no number: read its variable. */
 struct settings {
 #define SETTING(field, ...) uint64_t field;
 #include "format/settings.def"

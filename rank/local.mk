@@ -40,6 +40,8 @@ libhybrid_la_SOURCES += \
 	rank/modules.h \
 	rank/monitor.c \
 	rank/monitor.h \
+	rank/once.c \
+	rank/once.h \
 	rank/pool.c \
 	rank/pool.h \
 	rank/pthreads.c \
@@ -61,6 +63,10 @@ libhybrid_la_SOURCES += \
 	rank/spawn.h \
 	rank/stack.c \
 	rank/stack.h \
+	rank/stack_residue.c \
+	rank/stack_residue.h \
+	rank/stack_size.c \
+	rank/stack_size.h \
 	rank/stack_watch.c \
 	rank/stack_watch.h \
 	rank/system.c \

@@ -4,6 +4,7 @@
 #include "rank/loader.h"
 #include "rank/rank.h"
 #include "rank/stack.h"
+#include "rank/stack_size.h"
 #include "rank/system.h"
 #include "rank/threads.h"
 #include "rank/waits.h"
@@ -13,6 +14,7 @@ static void *run_thread(void *value)
     struct thread *thread = value;
     futex_wait_until(&thread->bounds_known, false, UINT64_MAX);
     thread_move_in(thread);
+    stack_note_floor(thread->state);
     errno = 0;
     return thread->routine(thread->argument);
 }
@@ -34,7 +36,7 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     thread->routine = routine;
     thread->argument = argument;
     thread->state->start_routine = (uintptr_t)routine;
-    int error = LIBC(pthread_create)(handle, attributes, run_thread, thread);
+    int error = stack_create_thread(handle, attributes, run_thread, thread);
     if (error) {
         thread_unreserve(thread);
         return error;
