@@ -10,4 +10,6 @@ hybrid_SOURCES = \
 	cli/snapshot.c \
 	cli/source.c \
 	cli/source.h \
+	cli/stacks_static.c \
+	cli/stacks_static.h \
 	cli/warn.c

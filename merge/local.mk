@@ -58,10 +58,19 @@ libmerge_a_SOURCES = \
 	merge/render/report.h \
 	merge/render/report_json.c \
 	merge/render/report_text.c \
+	merge/render/static_stacks.c \
+	merge/render/static_stacks.h \
 	merge/render/terminal.c \
 	merge/render/terminal.h \
 	merge/render/trace_text.c \
 	merge/render/trace_text.h \
+	merge/static/bounds.c \
+	merge/static/bounds.h \
+	merge/static/frames.c \
+	merge/static/frames.h \
+	merge/static/link.c \
+	merge/static/program.h \
+	merge/static/read.c \
 	merge/symbolize/debug_info.c \
 	merge/symbolize/debug_info.h \
 	merge/symbolize/names.c \

@@ -198,13 +198,15 @@ void debug_info_first_line(struct debug_info *info, uint64_t entry, struct place
     size_t count;
     if (!unit || dwarf_getsrclines(&unit->die, &rows, &count) != 0)
         return;
-    /* Several rows can share the address; a look-up by address would give the last. */
+    /* Several rows can share the address, the previous function's last among them. */
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *row = dwarf_onesrcline(rows, i);
         Dwarf_Addr address;
         bool ends_sequence;
+        bool is_statement;
         if (dwarf_lineaddr(row, &address) == 0 && address == entry &&
-            dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence) {
+            dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence &&
+            dwarf_linebeginstatement(row, &is_statement) == 0 && is_statement) {
             set_line(info, &unit->die, place, row);
             return;
         }

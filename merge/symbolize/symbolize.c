@@ -167,7 +167,10 @@ const struct place *symbolize_call_site(const struct rank_dump *rank, uint64_t r
 
 const struct place *symbolize_live(const char *path, uint64_t return_offset)
 {
-    return look_up(open_binary(path, NULL), return_offset, 1);
+    void **binary = map_place(&cache.binaries, hash_text(0, path), 0);
+    if (!*binary)
+        *binary = open_binary(path, NULL);
+    return look_up(*binary, return_offset, 1);
 }
 
 /* gcc gives the runtime call the line of the statement before it, or makes it a tail call; but

@@ -36,6 +36,8 @@ void *map_get(const struct map *map, uint64_t first, uint64_t second)
 
 void **map_place(struct map *map, uint64_t first, uint64_t second)
 {
+    if (map_get(map, first, second))
+        return &find(map, first, second)->value;
     if (2 * (map->count + 1) > map->capacity) {
         struct map old = *map;
         map->capacity = old.capacity ? 4 * old.capacity : 16;
@@ -45,7 +47,7 @@ void **map_place(struct map *map, uint64_t first, uint64_t second)
                 *find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
     }
     struct map_entry *entry = find(map, first, second);
-    map->count += !entry->value;
+    map->count++;
     entry->first = first;
     entry->second = second;
     return &entry->value;

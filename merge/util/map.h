@@ -11,7 +11,8 @@ struct map {
 };
 
 void *map_get(const struct map *map, uint64_t first, uint64_t second);
-/* The place for that key's value, which is NULL if the key is new. Valid until the next call. */
+/* The place for that key's value, which is NULL if the key is new. Valid until the next call.
+ * It allocates only for a new key. */
 void **map_place(struct map *map, uint64_t first, uint64_t second);
 
 uint64_t hash_number(uint64_t hash, uint64_t number);
