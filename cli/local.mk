@@ -10,6 +10,7 @@ hybrid_SOURCES = \
 	cli/snapshot.c \
 	cli/source.c \
 	cli/source.h \
+	cli/stacks.c \
 	cli/stacks_static.c \
 	cli/stacks_static.h \
 	cli/warn.c

@@ -2,6 +2,7 @@ libmerge_a_SOURCES = \
 	merge/diagnose/blame.h \
 	merge/diagnose/blame_slow.c \
 	merge/diagnose/blame_stuck.c \
+	merge/diagnose/critical_stacks.c \
 	merge/diagnose/diagnose.c \
 	merge/diagnose/diagnose.h \
 	merge/diagnose/failure.c \
@@ -19,6 +20,8 @@ libmerge_a_SOURCES = \
 	merge/diagnose/misuse.c \
 	merge/diagnose/movement.c \
 	merge/diagnose/overflow.c \
+	merge/diagnose/stack_use.c \
+	merge/diagnose/stack_use.h \
 	merge/diagnose/terminated.c \
 	merge/diagnose/verdict.c \
 	merge/diagnose/verdict.h \
@@ -58,6 +61,9 @@ libmerge_a_SOURCES = \
 	merge/render/report.h \
 	merge/render/report_json.c \
 	merge/render/report_text.c \
+	merge/render/stacks.h \
+	merge/render/stacks_table.c \
+	merge/render/stacks_text.c \
 	merge/render/static_stacks.c \
 	merge/render/static_stacks.h \
 	merge/render/terminal.c \

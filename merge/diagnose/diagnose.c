@@ -47,6 +47,7 @@ struct verdict *diagnose(const struct job *job, const struct job *earlier, enum 
     verdict->view = view;
     diagnose_misuse(verdict);
     mismatches_report(verdict);
+    diagnose_critical_stacks(verdict);
     if (!diagnose_hang(verdict) && !diagnose_killed(verdict) && !diagnose_terminated(verdict) &&
         !diagnose_failure(verdict))
         diagnose_nothing(verdict);

@@ -20,6 +20,7 @@ bool diagnose_overflow(struct verdict *verdict, const struct thread_dump *thread
 
 /* These add to any verdict. */
 void diagnose_misuse(struct verdict *verdict);
+void diagnose_critical_stacks(struct verdict *verdict);
 void diagnose_movement(struct verdict *verdict, const struct job *earlier);
 void diagnose_gaps(struct verdict *verdict);
 

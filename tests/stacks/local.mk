@@ -1,1 +1,2 @@
-EXTRA_DIST += tests/stacks/programs
+JOB_TESTS += tests/stacks/measure.bats tests/stacks/overflow.bats
+EXTRA_DIST += bench tests/stacks/programs tests/stacks/stacks.bash

@@ -1,0 +1,57 @@
+#include "merge/render/stacks.h"
+#include "cli/source.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/words.h"
+
+enum { FLAG_FORMAT = SOURCE_FLAG_COUNT };
+
+static const struct flag flags[] = {
+    SOURCE_FLAGS,
+    {"format", "FORMAT", "text (the default), json or csv"},
+    {0},
+};
+
+static void remark_on_gaps(const struct job *job)
+{
+    uint64_t forgotten = 0;
+    list_each (rank, job->ranks)
+        forgotten += (*rank)->process.threads_forgotten;
+    if (forgotten)
+        remark("not kept: %s, those that used the least stack",
+               words_count(forgotten, "more exited thread"));
+    if (job->missing.ranges.count)
+        remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
+    list_each (problem, job->problems)
+        remark("%s", *problem);
+    string_list on_symbols = symbolize_notes();
+    list_each (note, on_symbols)
+        remark("%s", *note);
+}
+
+static int list_stacks(int count, char **arguments)
+{
+    static const char *const formats[] = {"text", "json", "csv", NULL};
+    static void (*const renderers[])(const struct stack_listing *) = {
+        stacks_as_text, stacks_as_json, stacks_as_csv};
+    struct invocation invocation = parse_arguments(count, arguments, flags, false);
+    size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
+    const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);
+    struct stack_listing listing = {.ranks = flag_set(&invocation, flags, FLAG_RANKS),
+                                    .job = source_load(&invocation, flags)};
+    list_each (rank, listing.job->ranks)
+        if (!listing.ranks || rank_set_has(listing.ranks, (*rank)->process.rank))
+            list_each (thread, (*rank)->threads)
+                list_add(listing.stacks, stack_use_of(thread));
+    if (listing.stacks.count == 0)
+        fail("the dumps have no thread%s", listing.ranks ? " of those ranks" : "");
+    listing.file = output_open(path);
+    renderers[format](&listing);
+    output_close(listing.file, path);
+    remark_on_gaps(listing.job);
+    return STATUS_DONE;
+}
+
+const struct command stacks_command = {
+    "stacks", SOURCE_OPERANDS,
+    "Show how much stack each thread used, and the settings that would do",
+    "mpirun -n 4 hybrid run --dump always ./app; hybrid stacks", list_stacks};

@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# The verdict on an overflow, and the growth that avoids it.
+
+load ../lib/job
+load stacks
+
+setup() { job_setup; }
+teardown() { job_teardown; }
+
+@test "a worker's large frame is named with its line, its size and a value that works" {
+    for compiler in gcc clang; do
+        use_stack $compiler OMP_STACKSIZE=1M worker frame 3072
+        assert_overflow OMP_STACKSIZE
+        assert_report '.verdict.culprits[0].thread' 1
+        assert_culprit_at "$(line_of TOUCH)"
+        assert_matches "$TEXT" "overflow in large_frame \(stacks.c:$(line_of TOUCH)\)"
+        assert_matches "$TEXT" 'at least 3.0 MiB and has 1(.0)? MiB, set by OMP_STACKSIZE=1M\.'
+        assert_matches "$TEXT" 'Largest frame: large_frame 3.0 MiB\.'
+        assert_matches "$TEXT" 'Try OMP_STACKSIZE=8M; .ulimit -s. does not change'
+        refute_matches "$TEXT" recursion
+        use_stack $compiler OMP_STACKSIZE=8M worker frame 3072
+        assert_untouched
+    done
+}
+
+@test "the variable that wins in each runtime is the one named" {
+    use_stack gcc GOMP_STACKSIZE=1024 KMP_STACKSIZE=64M worker frame 2048
+    assert_overflow GOMP_STACKSIZE
+    use_stack gcc GOMP_STACKSIZE=65536 OMP_STACKSIZE=1M worker frame 2048
+    assert_overflow OMP_STACKSIZE
+    use_stack clang KMP_STACKSIZE=1M OMP_STACKSIZE=64M nested frame 2048
+    assert_overflow KMP_STACKSIZE
+    assert_report '.verdict.culprits[0].thread_path' '[1,1]'
+    use_stack clang GOMP_STACKSIZE=1024 OMP_STACKSIZE=64M worker frame 2048
+    assert_overflow GOMP_STACKSIZE
+}
+
+@test "a value that libgomp refuses is not said to have set the size" {
+    use_stack gcc OMP_STACKSIZE=64MB worker frame 10240
+    assert_overflow OMP_STACKSIZE
+    assert_matches "$TEXT" 'has 8 MiB, set by the OpenMP default\..*Try OMP_STACKSIZE=32M'
+}
+
+@test "the main thread's overflow is a matter for ulimit" {
+    need_no_hard_limit
+    for compiler in gcc clang; do
+        use_stack $compiler OMP_STACKSIZE=64M main frame 10240
+        assert_overflow 'ulimit -s'
+        assert_matches "$TEXT" 'set by ulimit -s 8192\..*Try .ulimit -s 32768.*OMP_STACKSIZE does not'
+    done
+    limited '-s 32768' gcc main frame 10240
+    assert_untouched
+}
+
+@test "a plain pthread's overflow names what gave it its stack" {
+    use_stack gcc pthread frame 10240
+    assert_overflow 'ulimit -s'
+    assert_report '.verdict.culprits[0].thread' null
+    use_stack gcc sized frame 300
+    assert_overflow pthread_attr_setstacksize
+    use_stack gcc HYBRID_STACK_GROW=1G supplied frame 300
+    assert_overflow pthread_attr_setstack
+    assert_matches "$TEXT" 'has 256 KiB'
+}
+
+@test "a runaway recursion is told from a large frame, in a few lines" {
+    for how in 'gcc worker OMP_STACKSIZE' 'clang main ulimit -s'; do
+        read -r compiler who setting <<<"$how"
+        use_stack "$compiler" "$who" recursion 99999999
+        assert_overflow "$setting"
+        assert_matches "$TEXT" 'A recursion filled it: 1[45],?[0-9]{3} nested calls of descend, turn'
+        assert_matches "$TEXT" 'Check that the recursion ends'
+        refute_matches "$TEXT" 'Largest frame'
+        (($(wc -l <<<"${output:?}") < 30))
+    done
+}
+
+@test "other faults are not overflows, on the thread's stack or on a fiber's" {
+    for who in worker fiber; do
+        use_stack gcc $who null 0
+        merge
+        assert_verdict crash 0
+    done
+}
+
+@test "the guard is hidden from the program, and left out under ulimit -v or on request" {
+    use_stack gcc guard frame 0
+    assert_matches "${output:?}" '^guard 4096$'
+    limited '-v 900000' gcc pthread frame 100
+    assert_untouched
+    use_stack gcc HYBRID_STACK_GUARD=500T pthread frame 100
+    assert_untouched
+}
+
+@test "growth saves workers and pthreads, and says what would have been needed" {
+    for compiler in gcc clang; do
+        use_stack $compiler HYBRID_STACK_GROW=1G OMP_STACKSIZE=64K nested frame 20480
+        assert_equal "${status:?}" 0
+        assert_matches "$output" '^result 20480,'
+        assert_matches "$output" '^hybrid: .*thread 1 grew from 6[45] KiB to 20 MiB.*: OMP_STACKSIZE=64M$'
+    done
+    use_stack gcc HYBRID_STACK_GROW=1G sized frame 1000
+    assert_matches "$output" '^hybrid: .*grew from 256 KiB.*: 2 MiB in pthread_attr_setstacksize$'
+    use_stack gcc HYBRID_STACK_GROW=1G worker frame 100
+    assert_untouched
+}
+
+@test "growth saves the main thread, and changes neither its limit nor libomp's default" {
+    need_no_hard_limit
+    use_stack clang HYBRID_STACK_GROW=100M HYBRID_DUMP=always main frame 20480
+    assert_equal "$status" 0
+    assert_matches "$output" '^result 20480, limit 8192$'
+    assert_matches "$output" '^hybrid: .*main thread grew from 8 MiB to 20 MiB.*: ulimit -s 65536$'
+    assert_stacks 'map(.size_without_growth / 1048576 | round)' '[8,8]'
+}
+
+@test "an overflow beyond HYBRID_STACK_GROW names that setting" {
+    use_stack gcc HYBRID_STACK_GROW=16M worker frame 20480
+    assert_overflow HYBRID_STACK_GROW
+    assert_matches "$TEXT" 'Try HYBRID_STACK_GROW=64M'
+}
+
+@test "a hard limit that forbids growth is named" {
+    limited '-s 4096' gcc HYBRID_STACK_GROW=1G main frame 100
+    assert_equal "$status" 0
+    assert_matches "$output" '^hybrid: warning: .*main thread beyond 4 MiB: that is the hard limit'
+    limited '-s 4096' gcc HYBRID_STACK_GROW=1G main frame 5000
+    assert_overflow 'ulimit -s'
+    assert_matches "$TEXT" 'The hard limit of 4 MiB forbids that, and growth too'
+    limited '-v 900000' gcc HYBRID_STACK_GROW=1G worker frame 100
+    assert_matches "$output" '^result 100,'
+    assert_matches "$output" '^hybrid: warning: .*thread 1 beyond 8 MiB: the system refused more'
+}
