@@ -186,10 +186,6 @@ struct thread_state {
     uint64_t still_since;
     uint64_t polled_at;
     char name[16];
-    /* The barriers that it has come to in an outermost region, and where the last one is. */
-    uint64_t barrier_team_id;
-    uint64_t barrier_site;
-    uint64_t barriers;
     uint64_t stack_given;   /* the size that it would have without growth; 0 if it has no other */
     uint64_t stack_guard;   /* inaccessible bytes below stack_low, as far as known */
     uint64_t stack_floor;   /* the mark that an earlier user of this memory left */
