@@ -1,13 +1,17 @@
 #include "merge/render/stacks.h"
 #include "cli/source.h"
+#include "cli/stacks_static.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
-enum { FLAG_FORMAT = SOURCE_FLAG_COUNT };
+enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_STATIC };
 
 static const struct flag flags[] = {
     SOURCE_FLAGS,
     {"format", "FORMAT", "text (the default), json or csv"},
+    {"static", "PATH",
+     "the worst case before a run, from a build folder with -fstack-usage or -fcallgraph-info "
+     "output, or from an ELF file"},
     {0},
 };
 
@@ -28,6 +32,17 @@ static void remark_on_gaps(const struct job *job)
         remark("%s", *note);
 }
 
+static int predict(const struct invocation *invocation, const char *format, const char *path)
+{
+    if (invocation->operands.count || invocation->values[FLAG_EVENT].count ||
+        invocation->values[FLAG_RANKS].count)
+        fail_usage("--static reads a build, and takes no run, --event or --ranks");
+    FILE *file = output_open(path);
+    int status = stacks_static(flag_value(invocation, FLAG_STATIC, NULL), format, file);
+    output_close(file, path);
+    return status;
+}
+
 static int list_stacks(int count, char **arguments)
 {
     static const char *const formats[] = {"text", "json", "csv", NULL};
@@ -36,6 +51,8 @@ static int list_stacks(int count, char **arguments)
     struct invocation invocation = parse_arguments(count, arguments, flags, false);
     size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
     const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);
+    if (invocation.values[FLAG_STATIC].count)
+        return predict(&invocation, formats[format], path);
     struct stack_listing listing = {.ranks = flag_set(&invocation, flags, FLAG_RANKS),
                                     .job = source_load(&invocation, flags)};
     list_each (rank, listing.job->ranks)

@@ -23,6 +23,10 @@ teardown() { job_teardown; }
     check_case_everywhere stop_in_thread.f90
 }
 
+@test "a worker whose frame jumps the guard page has a stack overflow" {
+    check_case_everywhere stack_worker.f90
+}
+
 @test "a rank that gets SIGKILL is named from the records" {
     check_case_everywhere killed_rank.c
 }
