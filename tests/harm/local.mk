@@ -1,1 +1,7 @@
-EXTRA_DIST += tests/harm/programs
+JOB_TESTS += \
+	tests/harm/capacity.bats \
+	tests/harm/folders.bats \
+	tests/harm/hosts.bats \
+	tests/harm/process.bats \
+	tests/harm/slurm.bats
+EXTRA_DIST += tests/harm/harm.bash tests/harm/programs

@@ -1,0 +1,81 @@
+/* usage: last_rank ENDING [HABIT...]
+ * Every rank takes up the habits. Then the last one ends as told, while the others wait for it. */
+#include <mpi.h>
+#include <omp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int count;
+static char **words;
+
+static int told(const char *word)
+{
+    for (int i = 1; i < count; i++)
+        if (strcmp(words[i], word) == 0)
+            return 1;
+    return 0;
+}
+
+static void crash(void)
+{
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1)
+        *(volatile int *)NULL = 1; // CRASH
+}
+
+static void wait_for_go(void)
+{
+    puts("ready");
+    fflush(stdout);
+    while (access("go", F_OK) != 0)
+        usleep(10000);
+}
+
+static void block_all_signals(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    int provided;
+    int rank;
+    int size;
+    count = argc;
+    words = argv;
+    if (told("block-signals"))
+        block_all_signals();
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (told("change-folder") && chdir("/") != 0)
+        return 2;
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    int last = rank == size - 1;
+    if (last && !told("crash-late")) {
+        if (told("pause"))
+            wait_for_go();
+        if (told("crash"))
+            crash();
+        if (told("abort"))
+            MPI_Abort(MPI_COMM_WORLD, 7); // ABORT
+        if (told("kill"))
+            raise(SIGKILL);
+    }
+    int sum;
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Finalize();
+    if (last && told("crash-late")) {
+        wait_for_go();
+        crash();
+    }
+    if (last)
+        printf("sum %d\n", sum);
+    return 0;
+}
