@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,8 +32,25 @@ void file_close(int fd)
     syscall(SYS_close, fd);
 }
 
+bool file_size_is_allowed(uint64_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+static bool may_write(int fd, size_t size)
+{
+    struct stat status;
+    if (file_size_is_allowed(RLIM_INFINITY) || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    off_t position = fcntl(fd, F_GETFL) & O_APPEND ? status.st_size : lseek(fd, 0, SEEK_CUR);
+    return file_size_is_allowed((uint64_t)position + size);
+}
+
 int file_write(int fd, const void *bytes, size_t size)
 {
+    if (size > 0 && !may_write(fd, size))
+        return EFBIG;
     for (const char *next = bytes; size > 0;) {
         long written = syscall(SYS_write, fd, next, size);
         if (written < 0 && errno == EINTR)
@@ -55,6 +73,17 @@ int file_save(const char *path, const void *bytes, size_t size)
     return error;
 }
 
+static bool is_own_folder(const struct stat *status)
+{
+    return S_ISDIR(status->st_mode) && status->st_uid == geteuid() && !(status->st_mode & S_IWOTH);
+}
+
+bool folder_is_own(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && is_own_folder(&status);
+}
+
 int folder_make(const char *path)
 {
     if (mkdir(path, 0700) == 0)
@@ -63,9 +92,7 @@ int folder_make(const char *path)
     struct stat status;
     if (lstat(path, &status) != 0)
         return error;
-    bool private =
-        S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & S_IWOTH);
-    return private ? 0 : EPERM;
+    return is_own_folder(&status) ? 0 : EPERM;
 }
 
 ssize_t file_read(int fd, void *bytes, size_t size)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
@@ -14,10 +15,15 @@ int file_open(const char *path, int flags);
 int file_open_own(const char *path, int flags, struct stat *status);
 void file_close(int fd);
 
+/* Under `ulimit -f`, making a larger file raises SIGXFSZ. file_write() fails with EFBIG instead. */
+bool file_size_is_allowed(uint64_t size);
+/* Whether it is no link, this user's, and closed to strangers. */
+bool folder_is_own(const char *path);
+
 /* These return 0 or an errno. */
 int file_write(int fd, const void *bytes, size_t size);
 int file_save(const char *path, const void *bytes, size_t size);
-/* Makes a private folder, or accepts one that is this user's and no link. */
+/* Makes a private folder, or accepts one for which folder_is_own() holds. */
 int folder_make(const char *path);
 
 ssize_t file_read(int fd, void *bytes, size_t size);

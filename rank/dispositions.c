@@ -10,6 +10,9 @@
 #include "rank/signals.h"
 #include "rank/system.h"
 
+/* Programs still call sigset(). */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 static struct sigaction wanted[NSIG];
 static uint32_t taken;
 
@@ -77,7 +80,9 @@ static void stand_first(int signal, const struct sigaction *theirs)
     } else { /* so that their handler runs under the mask that they asked for */
         ours.sa_mask = theirs->sa_mask;
         sigdelset(&ours.sa_mask, ERRAND_SIGNAL);
-        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | (theirs->sa_flags & (SA_RESTART | SA_NODEFER));
+        ours.sa_flags = SA_SIGINFO | (theirs->sa_flags & (SA_RESTART | SA_NODEFER | SA_ONSTACK));
+        /* A handler that writes a checkpoint may need more stack than ours. */
+        ours.sa_flags |= signal_role(signal) == SIGNAL_FAULT ? SA_ONSTACK : 0;
     }
     LIBC(sigaction)(signal, &ours, NULL);
 }
@@ -183,7 +188,7 @@ static sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int sig
     if (!is_taken(signal))
         return next(signal, handler);
     struct sigaction old;
-    if (handler == SIG_DFL)
+    if (handler == SIG_DFL && next != LIBC(sigset)) /* that one unblocks the signal too */
         return sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, &old) == 0
                    ? old.sa_handler
                    : SIG_ERR;
@@ -204,6 +209,17 @@ EXPORT sighandler_t __sysv_signal(int signal, sighandler_t handler)
 {
     return set_handler(LIBC(__sysv_signal), signal, handler);
 }
+
+EXPORT sighandler_t sigset(int signal, sighandler_t handler)
+{
+    return set_handler(LIBC(sigset), signal, handler);
+}
+
+#define ALIAS(name, target) \
+    EXPORT __typeof__(target) name __attribute__((alias(#target), nothrow, leaf))
+ALIAS(bsd_signal, signal);
+ALIAS(ssignal, signal);
+ALIAS(sysv_signal, __sysv_signal);
 
 static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)
 {

@@ -70,6 +70,8 @@ static bool lock_for_use(int fd)
 
 static struct node_page *map_shared_page(void)
 {
+    if (!file_size_is_allowed(sizeof(struct node_page)))
+        return NULL;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         struct stat status;
         int fd = file_open_own(page_path, O_RDWR | O_CREAT, &status);
@@ -182,16 +184,15 @@ bool job_join(enum membership membership)
     describe_self(membership);
     bool first = false;
     node_page_path(record->process.job, launch.host, page_path);
-    if (record_path[0] && sit_on(map_shared_page(), membership, &first))
-        return first;
-
-    /* Without shared memory each rank is a node of its own, and talks through the run folder. */
-    page_path[0] = '\0';
-    record_note_gap(GAP_NO_SHM);
-    if (membership == MEMBER_RANK && launch.rank == 0)
+    if (!sit_on(map_shared_page(), membership, &first)) {
+        /* This rank is then a node of its own, and talks through the run folder. */
+        page_path[0] = '\0';
+        record_note_gap(GAP_NO_SHM);
+        sit_on(&private_pages[membership == MEMBER_RANK], membership, &first);
+    }
+    if ((record->process.gaps & GAP_NO_SHM) && membership == MEMBER_RANK && launch.rank == 0)
         say("warning: cannot use " SHM_FOLDER ", so a rank that gets SIGKILL will leave no record");
-    sit_on(&private_pages[membership == MEMBER_RANK], membership, &first);
-    return false;
+    return first && page_path[0];
 }
 
 static bool all_seats_finished(void)
@@ -257,8 +258,9 @@ bool job_is_on_one_node(void)
 bool seat_is_dead(const struct seat *seat)
 {
     /* A rank gives up its seat before its record, and the order of these reads mirrors that. */
-    return seat != job.seat && LOAD(seat->state) == SEAT_RUNNING && !file_is_held(seat->record) &&
-           LOAD(seat->state) == SEAT_RUNNING && !LOAD(seat->dumped[EVENT_FINAL]);
+    return seat != job.seat && LOAD(seat->state) == SEAT_RUNNING && seat->record[0] &&
+           !file_is_held(seat->record) && LOAD(seat->state) == SEAT_RUNNING &&
+           !LOAD(seat->dumped[EVENT_FINAL]);
 }
 
 void job_ring(void)
@@ -279,6 +281,12 @@ bool job_raise(enum request_word word, uint32_t value)
     return true;
 }
 
+/* Through a planted link, the words of another run could end this one. */
+static bool read_words(const char *run, uint32_t words[WORD_COUNT])
+{
+    return folder_is_own(run) && request_read(run, words) == 0;
+}
+
 void job_poll(uint64_t interval_ms)
 {
     uint64_t now = now_ms();
@@ -286,8 +294,8 @@ void job_poll(uint64_t interval_ms)
     if (interval_ms && (now < last + interval_ms || !REPLACE(job.page->polled_ms, last, now)))
         return;
     uint32_t words[WORD_COUNT];
-    if (request_read(job.page->run, words) != 0 &&
-        (!LOAD(job.page->relocated) || request_read(job.page->refuge, words) != 0))
+    if (!read_words(job.page->run, words) &&
+        (!LOAD(job.page->relocated) || !read_words(job.page->refuge, words)))
         return;
     bool news = false;
     /* Backwards, so that whoever sees an event also sees the words that qualify it. */

@@ -85,8 +85,7 @@ static void name_pmix_job(const char *space)
 {
     size_t length = strlen(space);
     TEXT_FORMAT(launch.job, "%s", space + (length > 48 ? length - 48 : 0));
-    /* Open MPI 4 has only 16 bits for the launch in that number, but also hands out a random key.
-     */
+    /* Open MPI 4 has only 16 bits for the launch in that number, but it has a random key too. */
     const char *key = variable("OMPI_MCA_orte_precondition_transports");
     char suffix[5];
     if (key)
@@ -108,9 +107,11 @@ static void name_job(void)
     const char *space = variable("PMIX_NAMESPACE");
     const char *slurm_job = variable("SLURM_JOB_ID");
     const char *slurm_step = variable("SLURM_STEP_ID");
-    if (space && variable("OMPI_COMM_WORLD_RANK"))
+    if (space && variable("OMPI_COMM_WORLD_RANK")) {
         name_pmix_job(space);
-    else if (variable("I_MPI_HYDRA_UUID"))
+        return;
+    }
+    if (variable("I_MPI_HYDRA_UUID"))
         TEXT_FORMAT(launch.job, "%s", variable("I_MPI_HYDRA_UUID"));
     else if (variable("MPI_LOCALNRANKS") && name_hydra_job())
         return;
@@ -163,7 +164,8 @@ static bool passes_identity_down(int pid)
 {
     char path[RECORD_PATH_SIZE];
     struct record theirs;
-    int fd = file_open(record_path_of(pid, path), O_RDONLY);
+    struct stat status;
+    int fd = file_open_own(record_path_of(pid, path), O_RDONLY, &status);
     if (fd < 0)
         return false;
     bool whole = file_read(fd, &theirs, sizeof theirs) == sizeof theirs;

@@ -22,10 +22,22 @@ void *library_at(uintptr_t address, const char *name);
 
 /* The functions of libc that we stand in front of. A signal handler may make the first call of
  * one, so they are all looked up as the library loads. */
-#define LIBC_FUNCTIONS(X)                                                                          \
-    X(sigaction)                                                                                   \
-    X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(pthread_create) X(pthread_join) \
-        X(dlclose) X(exit) X(quick_exit) X(_exit) X(fflush)
+// clang-format off
+#define LIBC_FUNCTIONS(X) \
+    X(sigaction) \
+    X(signal) \
+    X(__sysv_signal) \
+    X(sigset) \
+    X(sigprocmask) \
+    X(pthread_sigmask) \
+    X(pthread_create) \
+    X(pthread_join) \
+    X(dlclose) \
+    X(exit) \
+    X(quick_exit) \
+    X(_exit) \
+    X(fflush)
+// clang-format on
 
 enum libc_function {
 #define AS_ID(name) LIBC_ID_##name,

@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "format/files.h"
 #include "rank/endings.h"
 #include "rank/event.h"
 #include "rank/failure.h"
@@ -18,25 +20,34 @@
 #include "rank/signals.h"
 #include "rank/stack_watch.h"
 #include "rank/system.h"
+#include "rank/threads.h"
 #include "rank/usage.h"
+
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE 2U
+#endif
 
 enum {
     POLL_MS = 1000,
     SHORTEST_TICK_MS = 50,
     /* Lets ranks that are about to fail the same way do so, and the rest reach their next wait. */
     SETTLE_MS = 50,
+    START_PATIENCE_MS = 1000,
     STACK_BYTES = 256 << 10,
 };
 
 enum { IDLE, BUSY, STOPPED };
 
-static int tid;
+/* Once the main thread is gone, the thread that ends last runs the program's exit handlers, which
+ * need its descriptors and a whole stack. */
+static bool may_be_last;
+static uint32_t tid;
 static uint32_t activity;
 static uint32_t stop_wanted;
 
 int monitor_tid(void)
 {
-    return LOAD(tid);
+    return (int)LOAD(tid);
 }
 
 static enum trigger trigger_of(struct event event)
@@ -129,9 +140,22 @@ static void leave_workers_core(void)
     sched_setaffinity(0, sizeof all, &all);
 }
 
+/* In the program's table, our files would take numbers that it counts on, and if it closed one of
+ * ours, we would go on to close one of its own. */
+static void leave_programs_descriptors(void)
+{
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+        return;
+    file_close(STDIN_FILENO);
+    file_close(STDOUT_FILENO);
+}
+
 static void *watch(void *unused)
 {
+    if (!may_be_last)
+        leave_programs_descriptors();
     STORE(tid, gettid());
+    futex_wake_all(&tid);
     prctl(PR_SET_NAME, "hybrid-monitor");
     leave_workers_core();
     usage_find_limit();
@@ -157,17 +181,19 @@ static void *watch(void *unused)
         if (needed)
             futex_wait_until(&page->doorbell, bell, last_tick + period);
     }
+    STORE(tid, 0);
+    futex_wake_all(&tid);
     return unused;
 }
 
-void monitor_start(void)
+static void start_thread(void)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     /* The program's thread-local variables are carved out of every thread's stack. */
     size_t (*least_stack)(const pthread_attr_t *) =
         symbol_find(RTLD_DEFAULT, "__pthread_get_minstack");
-    if (least_stack)
+    if (least_stack && !may_be_last)
         pthread_attr_setstacksize(&attributes,
                                   page_ceiling(least_stack(&attributes)) + STACK_BYTES);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -183,6 +209,27 @@ void monitor_start(void)
     if (error)
         say("warning: rank %d has no monitor thread (%s), and will report only its own failure",
             record->process.rank, error_text(error));
+    else
+        futex_wait_until(&tid, 0, now_ms() + START_PATIENCE_MS);
+}
+
+void monitor_start(void)
+{
+    may_be_last = !threads_watch_main();
+    start_thread();
+}
+
+void monitor_outlive_main(void)
+{
+    uint32_t old = LOAD(tid);
+    if (!old || LOAD(stop_wanted))
+        return;
+    STORE(stop_wanted, true);
+    job_ring();
+    futex_wait_until(&tid, old, UINT64_MAX);
+    STORE(stop_wanted, false);
+    may_be_last = true;
+    start_thread();
 }
 
 void monitor_stop(void)

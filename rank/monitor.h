@@ -6,6 +6,8 @@
 #include "rank/base.h"
 
 void monitor_start(void);
+/* When the main thread calls pthread_exit. */
+void monitor_outlive_main(void);
 
 /* The rest is async-signal-safe. */
 

@@ -65,7 +65,9 @@ static bool set_up(void)
         settings_read(&again, environ, complain);
     }
     if (!record_create() || !threads_prepare()) {
-        say("warning: no memory for a record; rank %d goes on without us", launch.rank);
+        if (launch.rank == 0)
+            say("warning: too little memory for a record (see ulimit -v); the job goes on without "
+                "us");
         record_unlink();
         return false;
     }

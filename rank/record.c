@@ -21,21 +21,23 @@
 
 /* A trace is written a ring at a time, so a short ring would mean many small writes. */
 enum { TRACE_RING = 512 };
+/* Under `ulimit -v`, we stay out rather than take more than this part of it. */
+enum { ADDRESS_SPACE_SHARE = 10 };
 
 struct record *record;
 char record_path[RECORD_PATH_SIZE];
 static size_t record_size;
 
-static uint64_t limit_of(int resource)
+static uint64_t address_space_limit(void)
 {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+    return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
 static size_t lay_out(struct record *layout)
 {
     /* Capacity costs only address space, which is scarce under `ulimit -v`. */
-    unsigned divisor = limit_of(RLIMIT_AS) == RLIM_INFINITY ? 1 : 8;
+    unsigned divisor = address_space_limit() == RLIM_INFINITY ? 1 : 8;
     layout->history_length =
         (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? TRACE_RING : 1);
     size_t history = sizeof(struct history) + layout->history_length * sizeof(struct call);
@@ -78,16 +80,30 @@ static int create_file(void)
     return file_open(record_path, O_RDWR | O_CREAT | O_EXCL);
 }
 
-static struct record *map_file(void)
+/* A record in private memory is of more use than one that /dev/shm cuts short of these. */
+static bool reserve_essentials(int fd, const struct record *layout)
 {
-    int fd = limit_of(RLIMIT_FSIZE) >= record_size ? create_file() : -1;
+    static const uint32_t entries[TABLE_COUNT] = {
+        [TABLE_THREADS] = 8,        [TABLE_HISTORIES] = 1, [TABLE_SCOPES] = 256,
+        [TABLE_REQUESTS] = 64,      [TABLE_COMMS] = 32,    [TABLE_MODULES] = 180,
+        [TABLE_STRINGS] = 12 << 10, [TABLE_MISUSES] = 1};
+    bool done = syscall(SYS_fallocate, fd, 0, 0, sizeof *layout) == 0;
+    for (int i = 0; i < TABLE_COUNT && done; i++)
+        done = syscall(SYS_fallocate, fd, 0, layout->tables[i].offset,
+                       (uint64_t)entries[i] * layout->tables[i].stride) == 0;
+    return done;
+}
+
+static struct record *map_file(const struct record *layout)
+{
+    int fd = file_size_is_allowed(record_size) ? create_file() : -1;
     if (fd < 0) {
         record_path[0] = '\0';
         return NULL;
     }
     void *mapping = MAP_FAILED;
     if (flock(fd, LOCK_EX) == 0 && ftruncate(fd, (off_t)record_size) == 0 &&
-        syscall(SYS_fallocate, fd, 0, 0, page_ceiling(sizeof *record)) == 0)
+        reserve_essentials(fd, layout))
         mapping = mmap(NULL, record_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     file_close(fd);
     if (mapping != MAP_FAILED)
@@ -101,7 +117,9 @@ bool record_create(void)
 {
     struct record fresh = {.magic = RECORD_MAGIC, .version = RECORD_VERSION};
     record_size = lay_out(&fresh);
-    record = map_file();
+    if (record_size > address_space_limit() / ADDRESS_SPACE_SHARE)
+        return false;
+    record = map_file(&fresh);
     if (!record) {
         record = memory_map(record_size);
         fresh.process.gaps = GAP_NO_SHM;
@@ -151,6 +169,8 @@ bool record_commit(enum table table, uint32_t first, uint32_t count)
         if (fd >= 0)
             file_close(fd);
     }
+    if (!done)
+        record_note_gap(GAP_HISTORY);
     errno = saved_errno;
     return done;
 }

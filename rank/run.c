@@ -69,7 +69,8 @@ int run_enter(const struct node_page *page)
 bool run_leave(const struct node_page *page)
 {
     char path[RUN_PATH_SIZE];
-    if (access(TEXT_FORMAT(path, "%s/" RUN_RUNNING "/%s", page->run, page->name), F_OK) != 0)
+    TEXT_FORMAT(path, "%s/" RUN_RUNNING "/%s", page->run, page->name);
+    if (!folder_is_own(page->run) || access(path, F_OK) != 0)
         return true;
     store_finished_roster(page);
     unlink(path);
@@ -93,7 +94,7 @@ static bool unlink_in(const char *name, void *folder)
 void run_remove_if_empty(const char *run)
 {
     char path[RUN_PATH_SIZE];
-    if (access(run, F_OK) != 0 || folder_make(run) != 0)
+    if (!folder_is_own(run))
         return;
     if (!folder_each(run, is_bookkeeping, NULL)) {
         request_write(run, WORD_ENDED, 1);

@@ -62,7 +62,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
         return -1;
     stack_t believed = thread->program_signal_stack;
     if (stack) {
-        thread->program_signal_stack = *stack;
+        thread->program_signal_stack =
+            stack->ss_flags & SS_DISABLE ? (stack_t){.ss_flags = SS_DISABLE} : *stack;
         if (!is_ample(stack))
             set_stack(&thread->signal_stack, NULL);
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "rank/history.h"
+#include "rank/monitor.h"
 #include "rank/rank.h"
 #include "rank/record.h"
 #include "rank/signal_stack.h"
@@ -14,10 +15,11 @@
 #include "rank/system.h"
 #include "rank/trace.h"
 
-enum { EXITED_THREADS_KEPT = 32 };
+enum { EXITED_THREADS_KEPT = 32, SLOTS_FOR_THE_FAILING = 4 };
 
 THREAD_LOCAL struct thread *this_thread;
 static THREAD_LOCAL bool is_untracked;
+static THREAD_LOCAL bool is_failing;
 
 static struct thread *threads;
 static uint32_t last_id;
@@ -80,6 +82,8 @@ static void on_thread_exit(void *value)
     struct thread *thread = value;
     if (!rank_is_armed_here())
         return;
+    if (thread->state->role == ROLE_MAIN)
+        monitor_outlive_main();
     stack_measure(thread->state);
     prctl(PR_GET_NAME, thread->state->name);
     trace_flush(thread);
@@ -101,6 +105,14 @@ bool threads_prepare(void)
     return threads && pthread_key_create(&exit_hook, on_thread_exit) == 0;
 }
 
+bool threads_watch_main(void)
+{
+    for (uint32_t slot = 0; slot < threads_count(); slot++)
+        if (thread_if_alive(slot) && state_at(slot)->tid == rank.pid)
+            return true;
+    return false;
+}
+
 void threads_abandon(void)
 {
     this_thread = NULL;
@@ -113,7 +125,8 @@ static int64_t claim_slot(void)
             if (LOAD(state_at(slot)->life) == THREAD_FREE &&
                 REPLACE(state_at(slot)->life, THREAD_FREE, THREAD_CLAIMED))
                 return slot;
-        if (record_grow(TABLE_THREADS, 1) < 0)
+        uint32_t left = record->tables[TABLE_THREADS].capacity - threads_count();
+        if ((left <= SLOTS_FOR_THE_FAILING && !is_failing) || record_grow(TABLE_THREADS, 1) < 0)
             return -1;
     }
 }
@@ -166,6 +179,15 @@ struct thread *thread_adopt(void)
     }
     errno = saved_errno;
     return thread;
+}
+
+struct thread *thread_adopt_failing(void)
+{
+    if (!this_thread && !is_failing && rank_is_armed_here()) {
+        is_failing = true;
+        is_untracked = false;
+    }
+    return thread_adopt();
 }
 
 void *thread_scratch(struct thread *thread, size_t size)

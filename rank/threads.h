@@ -55,9 +55,13 @@ extern THREAD_LOCAL struct thread *this_thread;
 
 bool threads_prepare(void);
 void threads_abandon(void);
+/* Whether we would learn of it if the main thread called pthread_exit. */
+bool threads_watch_main(void);
 
 /* Async-signal-safe. Registers the calling thread if it is new; NULL if it has no slot. */
 struct thread *thread_adopt(void);
+/* The same for a thread that fails, for which a few slots are kept back. */
+struct thread *thread_adopt_failing(void);
 
 /* For pthread_create: the creator reserves a slot, which the new thread moves into. */
 struct thread *thread_reserve(enum thread_role role);

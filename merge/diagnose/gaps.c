@@ -14,7 +14,7 @@ static const struct {
     {GAP_COMMS, "more communicators than the record holds; some calls show none"},
     {GAP_MODULES, "more libraries than the record holds; some frames have no names"},
     {GAP_LOCKS, "a thread held more locks than the record holds; some owners are unknown"},
-    {GAP_HISTORY, "no room in /dev/shm for a call history; some MPI calls are left out"},
+    {GAP_HISTORY, "/dev/shm filled up; some MPI calls, threads or tasks are left out"},
     {GAP_TRACE, "the trace could not be written to its end"},
     {GAP_UNKNOWN_MPI, "an MPI whose binary interface is unknown; calls have no arguments"},
     {GAP_NO_UNWINDER, "libunwind could not be loaded; backtraces have one frame"},
@@ -33,12 +33,19 @@ static bool lacks_ancestry(const struct rank_dump *rank)
     return false;
 }
 
+/* A table that /dev/shm had no room for is not one that the program outgrew. */
+static uint32_t gaps_to_tell(const struct rank_dump *rank)
+{
+    const uint32_t tables = GAP_THREADS | GAP_SCOPES | GAP_REQUESTS | GAP_COMMS | GAP_MODULES;
+    return rank->process.gaps & (rank->process.gaps & GAP_HISTORY ? ~tables : ~0U);
+}
+
 static void note_record_gaps(struct verdict *verdict)
 {
     struct rank_set ranks[LENGTH_OF(gaps) + 1] = {0};
     list_each (rank, verdict->job->ranks) {
         for (size_t i = 0; i < LENGTH_OF(gaps); i++)
-            if ((*rank)->process.gaps & gaps[i].gap)
+            if (gaps_to_tell(*rank) & gaps[i].gap)
                 rank_set_add(&ranks[i], (*rank)->process.rank);
         if (lacks_ancestry(*rank))
             rank_set_add(&ranks[LENGTH_OF(gaps)], (*rank)->process.rank);
@@ -86,11 +93,10 @@ static const char *why_missing(const struct job *job)
         return "they had not reached MPI_Init, or run without the library";
     if (some_lack_the_library(job))
         return "they probably run without the library. With Open MPI, name LD_PRELOAD after -x, "
-               "for each "
-               "program; or start each with `hybrid run`";
+               "for each program; or start each with `hybrid run`";
     return "their nodes never wrote here. Either this folder is not shared with them (set "
-           "HYBRID_DIR to "
-           "one that is), or they run without the library (with Open MPI, use -x LD_PRELOAD)";
+           "HYBRID_DIR to one that is), or they run without the library (with Open MPI, use -x "
+           "LD_PRELOAD)";
 }
 
 static void note_absent_ranks(struct verdict *verdict)

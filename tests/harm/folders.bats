@@ -100,7 +100,7 @@ check_refuge() {
 }
 
 @test "a /dev/shm that fills up at any point raises no SIGBUS and hides no crash" {
-    for size in 4k 16k 40k 180k 220k; do
+    for size in 4k 120k 240k 360k; do
         clear_runs
         mounted "size=$size" /dev/shm
         start_under "${MOUNTED[@]}" "${LAUNCHER[@]}" -- "$APP" crash

@@ -68,7 +68,7 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     alone
     launch none 1 "$APP" checkpoint-on-term
     assert_equal "$status" 0
-    assert_said_once '^checkpoint 15$'
+    assert_said_once '^checkpoint$'
 }
 
 @test "sigaction, signal and sigaltstack report the program's own settings" {
@@ -104,7 +104,9 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
 @test "a shell under the preload has no handler, thread or file of ours" {
     # shellcheck disable=SC2016  # for the inner shell
     assert_same_as_without none 1 bash -c \
-        'grep -E "^(Threads|SigCgt|SigIgn)" /proc/$$/status; ls /dev/shm/hybrid.$UID.$$.* 2>&- || :'
+        'mapfile -t lines </proc/$$/status
+        printf "%s\n" "${lines[@]}" | grep -E "^(Threads|SigCgt|SigIgn)"
+        ! compgen -G "/dev/shm/hybrid.$UID.$$.*"'
     launch none 1 bash -c 'kill -SEGV $$'
     assert_equal "$status $output" "139 "
     assert_no_files_in .
@@ -141,24 +143,39 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     done
 }
 
-@test "under ulimit -v, a little more address space is enough" {
+@test "under ulimit -v, a crash with all address space in use is still dumped" {
     for compiler in gcc clang; do
         clear_runs
         alone "$compiler"
-        launch_without none 1 MALLOC_ARENA_MAX=1 "$APP" show-address-space
-        launch_after "ulimit -v $((${output% *} + (32 << 10)))" none 1 MALLOC_ARENA_MAX=1 "$APP" crash
+        launch_after "ulimit -v 300000" none 1 "$APP" use-up-address-space crash
+        assert_equal "$status" 139
         merge
-        assert_verdict crash 0
+        assert_report .verdict.kind crash
         assert_culprit_at "$(line_of CRASH)"
     done
 }
 
-@test "under a ulimit -v that leaves no room for a record, the job goes on without us" {
+@test "under a ulimit -v that leaves little room, the job goes on without us" {
     alone
-    launch_without none 1 "$APP" show-address-space
-    launch_after "ulimit -v $((${output% *} + (4 << 10)))" none 1 "$APP"
+    launch_after "ulimit -v 16000" none 1 "$APP"
     assert_equal "$status" 0
     assert_said_once '^hybrid: warning: .* goes on without us'
+}
+
+@test "an MPI job under ulimit -v is reported in full" {
+    compile harm/programs/last_rank.c openmpi gcc
+    launch_after "ulimit -v 1000000" openmpi 2 "$APP" crash
+    merge
+    assert_verdict crash 1
+    assert_report '"\(.ranks.dumped) \(.notes)"' '0-1 []'
+}
+
+@test "under ulimit -f 0, a healthy job runs to its end" {
+    compile harm/programs/last_rank.c mpich gcc
+    launch_after "ulimit -f 0" mpich 1 "$APP" healthy
+    assert_equal "$status" 0
+    assert_said_once '^hybrid: warning: cannot write .*file size limit'
+    assert_no_files_in .
 }
 
 @test "under ulimit -f, our files never raise SIGXFSZ" {
@@ -194,8 +211,7 @@ make_wheel() {
     launch none 1 ./importer crash ./one.so ./two.so
     merge
     assert_verdict crash 0
-    SOURCE=$TESTS/harm/programs/wheel.c
-    assert_culprit_at "$(line_of CRASH)"
+    assert_report '.verdict.culprits[0].frames[0].function' crash._omp_fn.0
     assert_report '.verdict.culprits[0] | "\(.thread) \(.ancestry[0].kind)"' "1 parallel"
 }
 

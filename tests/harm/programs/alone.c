@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,7 +36,8 @@ static void write_checkpoint(int number)
     volatile char buffer[2 << 20];
     for (size_t i = sizeof buffer; i-- > 0;)
         buffer[i] = (char)number;
-    dprintf(STDERR_FILENO, "checkpoint %d\n", buffer[0]);
+    if (write(STDERR_FILENO, "checkpoint\n", strlen("checkpoint\n")) < 0)
+        _exit(2);
 }
 
 static void checkpoint_on_term(void)
@@ -118,12 +120,11 @@ static void terminate(void)
     raise(SIGTERM);
 }
 
-static void show_address_space(void)
+static void use_up_address_space(void)
 {
-    long pages = 0;
-    FILE *file = fopen("/proc/self/statm", "r");
-    if (fscanf(file, "%ld", &pages) == 1)
-        printf("%ld KiB\n", pages * 4);
+    for (size_t size = 1 << 20; size >= 4096; size /= 2)
+        while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED)
+            continue;
 }
 
 static const struct {
@@ -143,7 +144,7 @@ static const struct {
     {"pause", wait_for_go},
     {"end-main-thread", end_main_thread},
     {"end-main-thread-and-crash", end_main_thread_and_crash},
-    {"show-address-space", show_address_space},
+    {"use-up-address-space", use_up_address_space},
 };
 
 int main(int argc, char **argv)

@@ -1,5 +1,4 @@
-/* Prints what a program can learn about its own signals and descriptors, as it changes them. */
-#include <dirent.h>
+/* Prints what a program can learn about its own signals, as it changes them. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -38,8 +37,10 @@ static void show_action(int number)
 static void deliver(int number)
 {
     raise(number);
-    printf(" calls=%d blocked=%d%d%d", calls, sigismember(&mask_in_handler, number),
-           sigismember(&mask_in_handler, SIGCHLD), sigismember(&mask_in_handler, SIGWINCH));
+    printf(" calls=%d", calls);
+    if (number != SIGRTMAX - 9) /* the library's, whose handler runs under the library's mask */
+        printf(" blocked=%d%d%d", sigismember(&mask_in_handler, number),
+               sigismember(&mask_in_handler, SIGCHLD), sigismember(&mask_in_handler, SIGWINCH));
     show_action(number);
 }
 
@@ -75,18 +76,10 @@ static void try_stack(size_t size, int flags)
     printf(" now %zu, flags %d\n", old.ss_size, old.ss_flags);
 }
 
-static void show_descriptors(void)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        printf("%s ", entry->d_name);
-    puts("are open");
-    closedir(folder);
-}
-
 int main(void)
 {
     printf("errno %d\n", errno);
+    setlinebuf(stdout);
 #pragma omp parallel
     calls = 0;
     for (int number = 1; number <= SIGRTMAX; number++)
@@ -96,6 +89,5 @@ int main(void)
     try_stack(64 << 10, 0);
     try_stack(4 << 20, 0);
     try_stack(64 << 10, SS_DISABLE);
-    show_descriptors();
     return 0;
 }

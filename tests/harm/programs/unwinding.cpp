@@ -5,7 +5,8 @@
 #include <stdexcept>
 #include <unistd.h>
 
-namespace {
+namespace
+{
 
 struct Witness {
     const char *name;

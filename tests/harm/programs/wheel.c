@@ -26,7 +26,7 @@ void crash(void)
 {
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 1)
-        *(volatile int *)0 = 1; // CRASH
+        *(volatile int *)0 = 1;
 }
 
 #ifdef COUNT_ON_LOAD
