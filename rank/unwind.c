@@ -152,8 +152,13 @@ void unwind_prepare(void)
                                  .access_reg = access_register};
     unw.learning = create(&accessors, 0);
     unw.tracing = create(&accessors, 0);
-    if (unw.tracing)
-        cache(unw.tracing, UNW_CACHE_GLOBAL);
+    if (!unw.tracing)
+        return;
+    cache(unw.tracing, UNW_CACHE_GLOBAL);
+    /* Its first use opens a pipe, which must be the program's: the monitor has other descriptors.
+     */
+    unw_cursor_t cursor;
+    unw.init(&cursor, unw.tracing, &(struct target){0});
 }
 
 static uint64_t register_of(unw_cursor_t *cursor, int number)

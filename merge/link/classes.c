@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "format/signals.h"
 #include "merge/link/threads.h"
+#include "merge/symbolize/symbolize.h"
 #include "merge/util/map.h"
+#include "merge/util/words.h"
 
 struct folding {
     struct map positions; /* 1 + index into `classes` */
@@ -13,7 +16,8 @@ struct folding {
 static void fold(struct folding *folding, const struct thread_dump *thread,
                  const struct trace *trace, uint64_t key, enum detail detail)
 {
-    const char *activity = activity_words(thread, trace, detail);
+    const char *activity = thread->state.failed ? words("got %s", signal_name(thread->state.failed))
+                                                : activity_words(thread, trace, detail);
     void **position = map_place(&folding->positions, key, hash_text(0, activity));
     if (!*position) {
         list_add(folding->classes, {.example = thread,
@@ -72,6 +76,14 @@ static class_list fold_within(const traced_threads *threads, size_t most)
     return best;
 }
 
+/* The runtime has started it, but it has not reached its first region. */
+static bool is_new_worker(const struct thread_dump *thread)
+{
+    return thread->state.role == ROLE_OTHER && !thread->state.failed &&
+           (thread->rank->process.openmp & (OPENMP_GOMP | OPENMP_OMPT)) &&
+           library_at(thread->rank, thread->state.start_routine) == LIBRARY_OPENMP;
+}
+
 struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks,
                                  enum view view)
 {
@@ -87,7 +99,7 @@ struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *r
             bool helper = thread_is_helper(thread) && !thread->state.failed;
             if (doing == DOING_EXITED)
                 continue;
-            if (view == VIEW_USER && (helper || doing == DOING_IDLE)) {
+            if (view == VIEW_USER && (helper || doing == DOING_IDLE || is_new_worker(thread))) {
                 (*(helper ? &folded.helpers : &folded.idle_workers))++;
                 continue;
             }

@@ -16,6 +16,9 @@ struct overview overview_of(const struct job *job)
         unsigned threads = 1;
         list_each (thread, (*rank)->threads)
             threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
+        list_each (scope, (*rank)->referents.scopes)
+            if (scope->state == SCOPE_RUNNING && scope->team_size > threads)
+                threads = scope->team_size; /* some may not have entered yet */
         overview.threads = threads > overview.threads ? threads : overview.threads;
         double seconds =
             ((double)process->now.monotonic_ns - (double)process->start.monotonic_ns) / 1e9;
