@@ -68,7 +68,7 @@ static void follow_limit(struct thread_state *state)
 void stack_find_own(struct thread_state *state)
 {
     record->process.stack_critical = (uint32_t)rank.settings.stack_critical;
-    record->process.stack_grow = rank.settings.stack_grow;
+    record->process.stack_grow = stack_growth_limit();
     /* Not by our own frame, which may be on a signal stack: the kernel puts these bytes on the
      * main thread's stack, and glibc puts any other thread's descriptor at the top of its own. */
     bool is_main = state->role == ROLE_MAIN;
@@ -112,9 +112,9 @@ static uintptr_t lowest_resident(uintptr_t low, uintptr_t high)
         size_t pages = min_u64(PAGES_PER_LOOK, (high - low) / PAGE_BYTES);
         if (mincore((void *)low, pages * PAGE_BYTES, resident) != 0)
             break;
-        for (size_t i = 0; i < pages; i++)
-            if (resident[i] & 1)
-                return low + i * PAGE_BYTES;
+        const unsigned char *first = memchr(resident, 1, pages);
+        if (first)
+            return low + (size_t)(first - resident) * PAGE_BYTES;
         low += pages * PAGE_BYTES;
     }
     return high;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "format/libraries.h"
@@ -17,6 +18,15 @@
 
 /* The kernel keeps this much free below the main thread's stack. */
 enum { KERNEL_GAP_BYTES = 1 << 20 };
+
+uint64_t stack_growth_limit(void)
+{
+    uint64_t wanted = page_ceiling(rank.settings.stack_grow);
+    struct sysinfo node;
+    if (wanted == 0 || sysinfo(&node) != 0)
+        return wanted;
+    return min_u64(wanted, page_floor((uint64_t)node.totalram * node.mem_unit));
+}
 
 static enum stack_source first_variable_set(const enum stack_source *order)
 {
@@ -74,9 +84,7 @@ static int create_with_room(pthread_t *handle, const pthread_attr_t *asked, void
     pthread_attr_getstacksize(asked, &size);
     pthread_attr_getguardsize(asked, &guard);
     size_t large_guard = guard_for(guard);
-    size_t large_size = state->role == ROLE_MPI_HELPER
-                            ? size
-                            : max_u64(size, page_ceiling(rank.settings.stack_grow));
+    size_t large_size = state->role == ROLE_MPI_HELPER ? size : max_u64(size, stack_growth_limit());
     const struct {
         size_t size;
         size_t guard;
@@ -129,9 +137,8 @@ uint64_t stack_grow_main(uintptr_t high, uintptr_t neighbour)
     struct rlimit limit;
     if (getrlimit(RLIMIT_STACK, &limit) != 0 || high - neighbour < 2 * KERNEL_GAP_BYTES)
         return 0;
-    uint64_t size =
-        page_floor(min_u64(min_u64(page_ceiling(rank.settings.stack_grow), limit.rlim_max),
-                           high - neighbour - 2 * KERNEL_GAP_BYTES));
+    uint64_t size = page_floor(min_u64(min_u64(stack_growth_limit(), limit.rlim_max),
+                                       high - neighbour - 2 * KERNEL_GAP_BYTES));
     if (size <= limit.rlim_cur ||
         setrlimit(RLIMIT_STACK, &(struct rlimit){size, limit.rlim_max}) != 0)
         return 0;

@@ -4,6 +4,10 @@
 
 #include "rank/threads.h"
 
+/* HYBRID_STACK_GROW, but at most the node's memory: the kernel refuses a larger mapping outright.
+ * Async-signal-safe. */
+uint64_t stack_growth_limit(void);
+
 /* As pthread_create, for a reserved `thread`, which `start` gets. Whatever the system refuses of
  * guard and growth is left out. */
 int stack_create_thread(pthread_t *handle, const pthread_attr_t *attributes, void *(*start)(void *),

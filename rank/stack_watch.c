@@ -11,7 +11,7 @@
 #include "rank/system.h"
 #include "rank/threads.h"
 
-enum { LOOKUP_LIMIT_MS = 5000, SIZE_TEXT = 24, WHO_TEXT = 64 };
+enum { LOOKUP_LIMIT_MS = 2000, SIZE_TEXT = 24, WHO_TEXT = 64 };
 enum topic { TOPIC_CRITICAL = 0x57ac, TOPIC_GROWN, TOPIC_NO_ROOM };
 
 /* Threads whose stacks have one setting share a fate, so a job hears of the first of them. */
@@ -49,7 +49,7 @@ static void warn_of_critical(const struct thread_state *state)
     stack_advice(state->stack_source, stack_ample_size(state->stack_used, &record->process),
                  advice);
     TEXT_FORMAT(deed, "has used %lu%s of its stack (%s of %s). To be safe: %s",
-                state->stack_used * 100 / stack_size(state), "%",
+                state->stack_used * 100 / max_u64(stack_size(state), 1), "%",
                 size_text(state->stack_used, used), size_text(stack_size(state), size), advice);
     who_text(state, who);
     const struct module *module = module_at(state->deepest_call);

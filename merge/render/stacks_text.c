@@ -167,7 +167,9 @@ static const struct stack_use *fullest_of(const row_list *rows)
     double most = -1;
     list_each (row, *rows) {
         const struct stack_use *use = &row->fullest;
-        double share = use->size ? (double)use->used / (double)use->size : 0;
+        uint64_t given =
+            use->thread->state.stack_given ? use->thread->state.stack_given : use->size;
+        double share = given ? (double)use->used / (double)given : 0;
         if (share > most && (use->used > use->thread->state.stack_floor || !fullest)) {
             most = share;
             fullest = use;

@@ -75,6 +75,31 @@ teardown() { job_teardown; }
     done
 }
 
+@test "Fortran's overflows are told apart under both runtimes" {
+    for runtime in -lgomp -l:libomp.so.5; do
+        compile stacks/programs/columns.f90 none gcc -fstack-arrays $runtime
+        clear_runs
+        launch none 1 OMP_STACKSIZE=1M "$APP" 1 80000
+        assert_overflow OMP_STACKSIZE
+        assert_matches "$TEXT" 'Largest frame: [a-z:]*relax 6[0-9]{2} KiB\. Thread-local .* 5[0-9]{2} KiB'
+        clear_runs
+        launch none 1 OMP_STACKSIZE=64M "$APP" 0 2000000
+        assert_overflow 'ulimit -s'
+        assert_culprit_at "$(line_of TOUCH)"
+        clear_runs
+        launch none 1 "$APP" 1 0
+        assert_overflow OMP_STACKSIZE
+        assert_matches "$TEXT" 'A recursion filled it: [0-9,]+ nested calls of [a-z:]*refine'
+    done
+}
+
+@test "an unlimited stack that runs out of address space is an overflow with no setting" {
+    need_no_hard_limit
+    limited '-s unlimited -v 400000' gcc main frame 800000
+    assert_overflow null
+    assert_matches "$TEXT" 'Its stack has no limit.*ulimit -v'
+}
+
 @test "other faults are not overflows, on the thread's stack or on a fiber's" {
     for who in worker fiber; do
         use_stack gcc $who null 0
@@ -103,6 +128,8 @@ teardown() { job_teardown; }
     assert_matches "$output" '^hybrid: .*grew from 256 KiB.*: 2 MiB in pthread_attr_setstacksize$'
     use_stack gcc HYBRID_STACK_GROW=1G worker frame 100
     assert_untouched
+    use_stack gcc HYBRID_STACK_GROW=100T worker frame 20480
+    assert_matches "$output" '^result 20480,'
 }
 
 @test "growth saves the main thread, and changes neither its limit nor libomp's default" {
