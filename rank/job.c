@@ -112,6 +112,14 @@ static void set_up_page(struct node_page *page, const char *id, enum membership 
     STORE(page->magic, NODE_PAGE_MAGIC);
 }
 
+static struct seat *seat_of(struct node_page *page, int world_rank)
+{
+    for (uint32_t i = 0; page && i < node_page_seats(page); i++)
+        if (LOAD(page->seats[i].state) == SEAT_RUNNING && page->seats[i].rank == world_rank)
+            return &page->seats[i];
+    return NULL;
+}
+
 static struct seat *take_seat(struct node_page *page)
 {
     for (uint64_t deadline = now_ms() + SETUP_PATIENCE_MS; LOAD(page->magic) == BEING_SET_UP;) {
@@ -119,9 +127,6 @@ static struct seat *take_seat(struct node_page *page)
             return NULL;
         pause_ms(1);
     }
-    for (uint32_t i = 0; i < node_page_seats(page); i++)
-        if (LOAD(page->seats[i].state) != SEAT_EMPTY && page->seats[i].rank == record->process.rank)
-            return NULL;
     uint32_t index = ADD(page->seats_taken, 1) - 1;
     if (index >= NODE_SEATS || page->magic != NODE_PAGE_MAGIC || LOAD(page->closed))
         return NULL;
@@ -174,6 +179,13 @@ static bool sit_on(struct node_page *page, enum membership membership, bool *fir
     return true;
 }
 
+static struct node_page *find_page(enum membership membership)
+{
+    describe_self(membership);
+    node_page_path(record->process.job, launch.host, page_path);
+    return map_shared_page();
+}
+
 bool job_join(enum membership membership)
 {
     static struct node_page private_pages[2];
@@ -181,10 +193,14 @@ bool job_join(enum membership membership)
         return false;
     if (page_path[0])
         unlink(page_path);
-    describe_self(membership);
+    struct node_page *page = find_page(membership);
+    if (seat_of(page, record->process.rank)) { /* we have only inherited a launcher's variables */
+        munmap(page, sizeof *page);
+        launch.launched = false;
+        page = find_page(membership);
+    }
     bool first = false;
-    node_page_path(record->process.job, launch.host, page_path);
-    if (!sit_on(map_shared_page(), membership, &first)) {
+    if (!sit_on(page, membership, &first)) {
         /* This rank is then a node of its own, and talks through the run folder. */
         page_path[0] = '\0';
         record_note_gap(GAP_NO_SHM);
@@ -223,6 +239,36 @@ void job_leave(void)
     run_remove_if_empty(job.page->run);
     if (job.page->relocated)
         run_remove_if_empty(job.page->refuge);
+}
+
+static struct node_page *map_page_of(const struct process *process)
+{
+    struct stat status;
+    int fd = file_open_own(node_page_path(process->job, process->host, page_path), O_RDWR, &status);
+    if (fd < 0)
+        return NULL;
+    void *page = MAP_FAILED;
+    if (status.st_size == sizeof(struct node_page) && flock(fd, LOCK_SH | LOCK_NB) == 0)
+        page = mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    file_close(fd);
+    return page == MAP_FAILED ? NULL : page;
+}
+
+void job_leave_after_exec(void)
+{
+    struct record former;
+    char path[RECORD_PATH_SIZE];
+    if (!record_peek(getpid(), &former, path) || file_is_held(path) ||
+        instant_now().monotonic_ns - former.process.start.monotonic_ns > process_age_ns() ||
+        (former.process.mpi_state != MPI_UNUSED && former.process.mpi_state != MPI_ENDED))
+        return;
+    job.page = map_page_of(&former.process);
+    job.seat = seat_of(job.page, former.process.rank);
+    if (job.seat && job.seat->pid == former.process.pid)
+        job_leave();
+    unlink(path);
+    job_abandon();
+    job.left = false;
 }
 
 void job_abandon(void)

@@ -27,6 +27,8 @@ void job_clear_leftovers(void);
 bool job_join(enum membership membership);
 /* At a clean end. The job's last rank removes the run folder, unless there is something in it. */
 void job_leave(void);
+/* The same for the program that this process ran before an exec, if any. Not signal-safe. */
+void job_leave_after_exec(void);
 /* In a forked child. */
 void job_abandon(void);
 

@@ -1,16 +1,16 @@
 #include "rank/launch.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "format/files.h"
 #include "format/text.h"
 #include "rank/record.h"
 
-enum { ANCESTORS = 8 };
+enum { ANCESTORS = 8, FIELDS_BEFORE_START_TIME = 20 };
 
 struct launch launch;
 
@@ -44,6 +44,20 @@ char process_status(int pid, int *parent)
     if (parent)
         *parent = (int)text_number(&rest, 10);
     return name_end[2];
+}
+
+uint64_t process_age_ns(void)
+{
+    char status[1024];
+    file_load("/proc/self/stat", status, sizeof status);
+    const char *field = strrchr(status, ')');
+    for (int i = 0; field && i < FIELDS_BEFORE_START_TIME; i++)
+        field = strchr(field + 1, ' ');
+    struct timespec now;
+    if (!field || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+        return 0;
+    uint64_t start = text_number(&field, 10) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - start;
 }
 
 static const char *option_value(const char *arguments, size_t size, const char *option)
@@ -164,17 +178,10 @@ static bool passes_identity_down(int pid)
 {
     char path[RECORD_PATH_SIZE];
     struct record theirs;
-    struct stat status;
-    int fd = file_open_own(record_path_of(pid, path), O_RDONLY, &status);
-    if (fd < 0)
-        return false;
-    bool whole = file_read(fd, &theirs, sizeof theirs) == sizeof theirs;
-    file_close(fd);
-    if (!whole || !file_is_held(path))
+    if (!record_peek(pid, &theirs, path) || !file_is_held(path))
         return false;
     char job[JOB_ID_SIZE + 1];
     char their_job[JOB_ID_SIZE + 1];
-    theirs.process.job[JOB_ID_SIZE - 1] = '\0';
     TEXT_FORMAT(job, "%s+", launch.job);
     TEXT_FORMAT(their_job, "%s+", theirs.process.job);
     /* After a singleton's MPI_Init, its children have a launcher's variables but no launcher. */

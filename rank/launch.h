@@ -21,6 +21,9 @@ void launch_identify(void);
 /* Whether a rank started this process, which has then only inherited its identity. */
 bool launch_is_by_a_rank(void);
 
+/* Since its fork, whatever it has executed. 0 if unknown. */
+uint64_t process_age_ns(void);
+
 /* Async-signal-safe. A letter such as R, S or T; 0 if there is no such process. */
 char process_status(int pid, int *parent);
 

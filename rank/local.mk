@@ -53,6 +53,7 @@ libhybrid_la_SOURCES += \
 	rank/requests.h \
 	rank/run.c \
 	rank/run.h \
+	rank/sanitizers.c \
 	rank/scopes.c \
 	rank/scopes.h \
 	rank/signal_stack.c \

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "format/files.h"
@@ -22,10 +21,6 @@
 #include "rank/system.h"
 #include "rank/threads.h"
 #include "rank/usage.h"
-
-#ifndef CLOSE_RANGE_UNSHARE
-#define CLOSE_RANGE_UNSHARE 2U
-#endif
 
 enum {
     POLL_MS = 1000,
@@ -144,7 +139,7 @@ static void leave_workers_core(void)
  * ours, we would go on to close one of its own. */
 static void leave_programs_descriptors(void)
 {
-    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+    if (!descriptors_make_private(STDERR_FILENO + 1))
         return;
     file_close(STDIN_FILENO);
     file_close(STDOUT_FILENO);

@@ -46,6 +46,7 @@ static void prepare(void)
     settings_read(&rank.settings, environ, NULL);
     if (rank.settings.disable)
         STORE(rank.phase, RANK_INERT);
+    job_leave_after_exec();
     endings_prepare();
 }
 

@@ -63,7 +63,7 @@ static size_t lay_out(struct record *layout)
     return offset;
 }
 
-char *record_path_of(int pid, char path[RECORD_PATH_SIZE])
+static char *record_path_of(int pid, char path[RECORD_PATH_SIZE])
 {
     return text_format(path, RECORD_PATH_SIZE, SHM_FOLDER "/" SHM_PREFIX "%u.%d" RECORD_SUFFIX,
                        geteuid(), pid);
@@ -136,6 +136,18 @@ bool record_create(void)
     record_add_string("");
     record->process.program = record_add_string(program_invocation_name);
     return true;
+}
+
+bool record_peek(int pid, struct record *header, char path[RECORD_PATH_SIZE])
+{
+    struct stat status;
+    int fd = file_open_own(record_path_of(pid, path), O_RDONLY, &status);
+    if (fd < 0)
+        return false;
+    bool whole = file_read(fd, header, sizeof *header) == sizeof *header;
+    file_close(fd);
+    header->process.job[JOB_ID_SIZE - 1] = header->process.host[HOST_SIZE - 1] = '\0';
+    return whole && header->version == RECORD_VERSION;
 }
 
 void record_unlink(void)

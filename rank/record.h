@@ -13,7 +13,8 @@ bool record_create(void);
 
 /* The rest is async-signal-safe. */
 
-char *record_path_of(int pid, char path[RECORD_PATH_SIZE]);
+/* Reads the start of the record that a process of this user has, or has left. */
+bool record_peek(int pid, struct record *header, char path[RECORD_PATH_SIZE]);
 void record_unlink(void);
 /* In a forked child: whatever it still writes goes nowhere. */
 void record_abandon(void);

@@ -1,10 +1,12 @@
 #include "rank/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -14,7 +16,11 @@
 #include "format/text.h"
 #include "rank/machine.h"
 
-enum { KERNEL_SIGSET_BYTES = 8 };
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE 2U
+#endif
+
+enum { SPARE_DESCRIPTORS = 4, KERNEL_SIGSET_BYTES = 8 };
 
 static uint64_t clock_ns(clockid_t clock)
 {
@@ -65,6 +71,35 @@ void *memory_map(size_t size)
         return NULL;
     madvise(memory, size, MADV_NOHUGEPAGE);
     return memory;
+}
+
+bool descriptors_make_private(unsigned first)
+{
+    return syscall(SYS_close_range, first, ~0U, CLOSE_RANGE_UNSHARE) == 0;
+}
+
+static bool descriptors_are_used_up(void)
+{
+    int spare[SPARE_DESCRIPTORS];
+    int count = 0;
+    while (count < SPARE_DESCRIPTORS && (spare[count] = file_open("/", O_PATH)) >= 0)
+        count++;
+    bool used_up = count < SPARE_DESCRIPTORS && errno == EMFILE;
+    while (count > 0)
+        file_close(spare[--count]);
+    return used_up;
+}
+
+void descriptors_make_room(bool dying)
+{
+    struct rlimit limit;
+    if (!descriptors_are_used_up() || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur += SPARE_DESCRIPTORS;
+    if (limit.rlim_cur <= limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &limit);
+    else if (dying)
+        descriptors_make_private(STDERR_FILENO + 1);
 }
 
 /* The kernel reads the new mask before it rejects the invalid `how`. */

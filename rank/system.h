@@ -1,4 +1,4 @@
-/* Time, waiting, memory and stderr, as a signal handler may use them. */
+/* Time, waiting, memory, descriptors and stderr, as a signal handler may use them. */
 #ifndef RANK_SYSTEM_H
 #define RANK_SYSTEM_H
 
@@ -23,6 +23,11 @@ void *memory_map(size_t size);
 bool memory_read(void *into, uintptr_t address, size_t size);
 /* Copies a string that may be cut short by a hole, and ends it with a NUL. */
 void memory_read_text(char *into, uintptr_t address, size_t size);
+
+/* Gives the calling thread a table of its own, without `first` and all above. Needs Linux 5.9. */
+bool descriptors_make_private(unsigned first);
+/* For a failure that comes of running out of them. A `dying` thread may lose the program's. */
+void descriptors_make_room(bool dying);
 
 /* Bypasses our own sigprocmask(), which keeps some signals open. */
 void signal_mask(int how, const sigset_t *set, sigset_t *old);

@@ -143,6 +143,55 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     done
 }
 
+@test "an orphan that has a rank's variables does not fail the rank's job" {
+    compile harm/programs/last_rank.c mpich gcc
+    mkdir orphan
+    # shellcheck disable=SC2016  # for the inner shell
+    start_job mpich 1 sh -c 'cd orphan && setsid -f sh -c \
+        "timeout 60 $0 crash-early; touch done" >log 2>&1; cd ..
+        exec "$0" pause' "$APP"
+    wait_for 30 job_has_said '^ready'
+    wait_for 30 grep -q '^ready' orphan/log
+    touch orphan/go
+    wait_for 30 test -e orphan/done
+    touch go
+    finish_job
+    assert_untouched
+}
+
+@test "a program that execs another leaves nothing of its own behind" {
+    alone
+    launch none 1 "$APP" exec true
+    assert_untouched
+    local first=$APP
+    compile harm/programs/last_rank.c mpich gcc
+    launch mpich 2 "$first" exec "$APP" exec-at-end
+    assert_untouched
+    launch mpich 2 "$first" exec "$APP" crash
+    merge
+    assert_verdict crash 1
+    assert_ranks dumped=0-1 finished= missing=
+}
+
+@test "a program built with AddressSanitizer runs, and its crash is on record" {
+    compile harm/programs/alone.c none gcc -fsanitize=address
+    assert_same_as_without none 1 "$APP"
+    launch none 1 "$APP" crash
+    assert_said_once 'ERROR: AddressSanitizer: SEGV'
+    merge
+    assert_report '"\(.verdict.kind) \(.verdict.culprits[0].thread)"' "crash 1"
+}
+
+@test "with HYBRID_DISABLE, a crash is as without the library" {
+    compile harm/programs/last_rank.c mpich clang
+    launch mpich 2 HYBRID_DISABLE=on "$APP" healthy
+    assert_untouched
+    launch mpich 2 HYBRID_DISABLE=on "$APP" crash
+    refute_matches "$output" '^hybrid:'
+    assert_matches "$output" 'Caught signal 11'
+    assert_no_files_in .
+}
+
 @test "under ulimit -v, a crash with all address space in use is still dumped" {
     for compiler in gcc clang; do
         clear_runs

@@ -1,4 +1,4 @@
-/* usage: alone STEP...
+/* usage: alone STEP... [exec COMMAND...]
  * An OpenMP program without MPI, which takes the steps in order. */
 #include <fcntl.h>
 #include <omp.h>
@@ -127,6 +127,12 @@ static void use_up_address_space(void)
             continue;
 }
 
+static void use_up_descriptors(void)
+{
+    while (dup(STDERR_FILENO) >= 0)
+        continue;
+}
+
 static const struct {
     const char *name;
     void (*take)(void);
@@ -144,6 +150,7 @@ static const struct {
     {"pause", wait_for_go},
     {"end-main-thread", end_main_thread},
     {"end-main-thread-and-crash", end_main_thread_and_crash},
+    {"use-up-descriptors", use_up_descriptors},
     {"use-up-address-space", use_up_address_space},
 };
 
@@ -152,9 +159,12 @@ int main(int argc, char **argv)
     int threads = 0;
 #pragma omp parallel reduction(+ : threads)
     threads++;
-    for (int i = 1; i < argc; i++)
+    for (int i = 1; i < argc; i++) {
+        if (strcmp(argv[i], "exec") == 0)
+            execvp(argv[i + 1], argv + i + 1);
         for (size_t step = 0; step < sizeof steps / sizeof *steps; step++)
             if (strcmp(argv[i], steps[step].name) == 0)
                 steps[step].take();
+    }
     return threads == omp_get_max_threads() ? 0 : 1;
 }

@@ -48,6 +48,10 @@ int main(int argc, char **argv)
     int size;
     count = argc;
     words = argv;
+    if (told("crash-early")) {
+        wait_for_go();
+        *(volatile int *)NULL = 1;
+    }
     if (told("block-signals"))
         block_all_signals();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
@@ -77,5 +81,7 @@ int main(int argc, char **argv)
     }
     if (last)
         printf("sum %d\n", sum);
+    if (told("exec-at-end"))
+        execlp("true", "true", NULL);
     return 0;
 }
