@@ -1,5 +1,7 @@
 #include "merge/link/trace.h"
 
+#include <string.h>
+
 #include "format/calls.h"
 #include "merge/link/threads.h"
 #include "merge/symbolize/symbolize.h"
@@ -82,10 +84,36 @@ static void add_creator_frames(struct link *link, const struct rank_dump *rank, 
     if (scope->kind != SCOPE_PARALLEL && !is_still_at_site(rank, frames, first, scope))
         return;
     size_t end = end_of_scope(creator, frames, rank_scope(rank, scope->parent));
-    link->frames = view_frames(rank, frames, first, end, view);
-    list_each (frame, link->frames)
-        if (frame->place == symbolize_call_site(rank, scope->site))
-            frame->place = link->site;
+    const struct place *call = symbolize_call_site(rank, scope->site);
+    shown_frames shown = view_frames(rank, frames, first, end, view);
+    list_each (frame, shown) {
+        if (frame->place == call)
+            list_add(link->frames, {.place = link->site, .number = frame->number});
+        if (frame->place != call || link->site->caller == call)
+            list_add(link->frames, *frame);
+    }
+}
+
+/* libomp does not tell the body, and after a tail call its site is off or missing. But a thread
+ * that runs the body has it on its stack. */
+static void find_body(struct link *link, const struct thread_dump *thread)
+{
+    struct scope *scope = &link->scope;
+    if (!thread || scope->body || scope->state != SCOPE_RUNNING)
+        return;
+    for (size_t i = end_of_scope(thread, &thread->frames, scope); i-- > 0;) {
+        const struct frame *frame = &thread->frames.items[i];
+        const struct place *place = physical(symbolize_frame(thread->rank, frame));
+        if (place->library != LIBRARY_PROGRAM)
+            continue;
+        if (place->entry &&
+            strstr(place->function ? place->function : "",
+                   scope->kind == SCOPE_PARALLEL ? ".omp_outlined" : ".omp_task_entry.")) {
+            scope->body = frame->pc - place->offset + place->entry;
+            link->site = symbolize_construct(thread->rank, scope);
+        }
+        return;
+    }
 }
 
 /* A rank that was killed has no frames, but its record has the call that it was in. */
@@ -120,8 +148,13 @@ struct trace trace_of(const struct thread_dump *thread, enum view view)
         trace.frames = view_frames(rank, frames, 0, end, VIEW_MACHINE);
     if (frames->count == 0)
         add_recorded_call(&trace, thread);
-    list_each (link, trace.ancestry.links)
+    const struct thread_dump *member = thread;
+    list_each (link, trace.ancestry.links) {
+        bool is_region = link->scope.kind == SCOPE_PARALLEL;
+        find_body(link, is_region ? member : rank_thread(rank, link->scope.runner));
         add_creator_frames(link, rank, view);
+        member = rank_thread(rank, link->scope.creator);
+    }
     return trace;
 }
 

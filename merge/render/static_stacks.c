@@ -9,7 +9,7 @@
 #include "merge/symbolize/names.h"
 #include "merge/util/words.h"
 
-enum { ROOTS_WITH_PATHS = 8, EXTERNALS_NAMED = 4 };
+enum { ROOTS_WITH_PATHS = 8 };
 
 static const char *kind_of(const struct function *function)
 {
@@ -62,21 +62,13 @@ static void print_advice(struct terminal terminal, const struct prediction *pred
     text = words_join(
         text, ", and ",
         deepest[1] ? words("OMP_STACKSIZE must exceed %s", words_bytes(deepest[1]->bytes)) : NULL);
-    const char *named = NULL;
-    for (size_t i = 0; i < prediction->externals.count && i < EXTERNALS_NAMED; i++)
-        named = words_join(named, ", ", name_shorten(prediction->externals.items[i]));
     terminal_gap(terminal);
-    terminal_paragraph(terminal, STYLE_STRONG, words("%s, by what is not counted here:", text), 0);
-    terminal_paragraph(
-        terminal, STYLE_PLAIN,
-        words("%sthread-local data, and library functions%s with whatever they call back.",
-              lacks[FLAW_RECURSION] || lacks[FLAW_INDIRECT_CALL] || lacks[FLAW_DYNAMIC_FRAME]
-                  ? "what is unbounded, "
-                  : "",
-              named ? words(" (%s%s)", named,
-                            prediction->externals.count > EXTERNALS_NAMED ? ", ..." : "")
-                    : ""),
-        0);
+    terminal_paragraph(terminal, STYLE_STRONG, words("%s.", text), 0);
+    bool unbounded =
+        lacks[FLAW_RECURSION] || lacks[FLAW_INDIRECT_CALL] || lacks[FLAW_DYNAMIC_FRAME];
+    terminal_line(terminal, STYLE_PLAIN,
+                  "Leave room for %sthread-local data and libraries, which are not counted.",
+                  unbounded ? "what is unbounded, and for " : "");
     if (lacks[FLAW_NO_GRAPH])
         terminal_line(terminal, STYLE_PLAIN,
                       "For call paths, compile with gcc or gfortran and -fcallgraph-info=su.");

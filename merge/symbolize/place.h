@@ -11,6 +11,7 @@ struct place {
     int line; /* 0 where unknown */
     const char *module;
     uint64_t offset;
+    uint64_t entry;   /* the offset at which its machine code starts; 0 if unknown or inlined */
     const char *near; /* the exported name before it, where the function itself has none */
     enum library library;
     bool exported;

@@ -14,6 +14,7 @@
 struct binary {
     const char *name;
     enum library library;
+    Dwfl_Module *elf;
     symbol_list symbols;
     struct debug_info *debug_info;
     struct map places;
@@ -103,6 +104,7 @@ static struct binary *open_binary(const char *path, const struct module *module)
                                     words_foreign(path, SIZE_MAX), trouble));
     if (!elf)
         return binary;
+    binary->elf = elf;
     binary->symbols = symbols_read(elf);
     if (binary->library == LIBRARY_PROGRAM &&
         !(binary->debug_info = debug_info_open(elf, status.st_mtime)))
@@ -137,6 +139,7 @@ static const struct place *look_up(struct binary *binary, uint64_t offset, uint6
         bool inside = offset - back - symbol->start < symbol->size;
         *(inside ? &place->function : &place->near) = name;
         place->exported = inside && symbol->exported;
+        place->entry = inside ? symbol->start : 0;
     }
     *known = binary->debug_info
                  ? (void *)debug_info_describe(binary->debug_info, offset - back, place)
@@ -173,8 +176,25 @@ const struct place *symbolize_live(const char *path, uint64_t return_offset)
     return look_up(*binary, return_offset, 1);
 }
 
-/* gcc gives the runtime call the line of the statement before it, or makes it a tail call; but
- * the outlined function starts on the directive's line. */
+/* The function that a return address shows being called, if that is the program's own and not the
+ * runtime's. It has then left by a tail call. */
+static const struct place *tail_caller(const struct rank_dump *rank, uint64_t return_address)
+{
+    const struct module *module = rank_module(rank, return_address);
+    struct binary *binary = module ? binary_of(rank, module) : NULL;
+    uint64_t target =
+        binary && binary->elf ? symbols_call_target(binary->elf, return_address - module->bias) : 0;
+    const struct symbol *symbol = target ? symbols_before(&binary->symbols, target) : NULL;
+    if (!symbol || symbol->start != target)
+        return NULL;
+    const struct place *callee = look_up(binary, target, 0);
+    while (callee->caller)
+        callee = callee->caller;
+    return callee;
+}
+
+/* gcc gives the runtime call the line of the statement before it, and any compiler may make it a
+ * tail call; but the outlined function starts on the directive's line. */
 const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope)
 {
     const struct place *site = symbolize_call_site(rank, scope->site);
@@ -183,15 +203,20 @@ const struct place *symbolize_construct(const struct rank_dump *rank, const stru
         return site;
     const struct place *body = look_up_in(rank, scope->body, 0);
     void **known = map_place(&cache.constructs, (uintptr_t)site, (uintptr_t)body);
-    if (!*known) {
-        struct place *place = NEW(struct place);
-        *place = site->module && site->library == LIBRARY_PROGRAM ? *site : *body;
-        struct binary *binary = binary_of(rank, module);
-        if (binary->debug_info)
-            debug_info_first_line(binary->debug_info, scope->body - module->bias, place);
-        *known = place;
+    if (*known)
+        return *known;
+    const struct place *opener =
+        rank_module(rank, scope->site) == module ? tail_caller(rank, scope->site) : body;
+    struct place *place = *known = NEW(struct place);
+    *place = opener ? *opener : *site;
+    if (opener) {
+        place->inlined = false;
+        place->caller = site;
     }
-    return *known;
+    struct binary *binary = binary_of(rank, module);
+    if (binary->debug_info)
+        debug_info_first_line(binary->debug_info, scope->body - module->bias, place);
+    return place;
 }
 
 enum library library_at(const struct rank_dump *rank, uint64_t address)

@@ -12,7 +12,8 @@ void symbolize_add_debug_folder(const char *folder);
 /* None of these returns NULL. */
 const struct place *symbolize_frame(const struct rank_dump *rank, const struct frame *frame);
 const struct place *symbolize_call_site(const struct rank_dump *rank, uint64_t return_address);
-/* The directive that made a region or task. */
+/* The directive that made a region or task. If its function left by a tail call, the place's
+ * `caller` is that of the scope's site. */
 const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope);
 /* In a file that is known to be the one that runs. */
 const struct place *symbolize_live(const char *path, uint64_t return_offset);

@@ -48,3 +48,18 @@ const struct symbol *symbols_before(const symbol_list *symbols, uint64_t address
     }
     return low ? &symbols->items[low - 1] : NULL;
 }
+
+uint64_t symbols_call_target(Dwfl_Module *module, uint64_t address)
+{
+    enum { CALL_OPCODE = 0xe8, CALL_BYTES = 5 };
+    Dwarf_Addr offset = address - CALL_BYTES;
+    Dwarf_Addr bias;
+    Elf_Scn *section = dwfl_module_address_section(module, &offset, &bias);
+    const Elf_Data *code = section ? elf_getdata(section, NULL) : NULL;
+    if (!code || !code->d_buf || offset + CALL_BYTES > code->d_size)
+        return 0;
+    const unsigned char *call = (const unsigned char *)code->d_buf + offset;
+    int32_t distance;
+    memcpy(&distance, call + 1, sizeof distance);
+    return call[0] == CALL_OPCODE ? address + (uint64_t)(int64_t)distance : 0;
+}

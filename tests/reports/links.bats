@@ -96,3 +96,16 @@ assert_culprit() {
         (($(sed -n '/^hybrid: CRASH/,/^Dumps from/p' <<<"$output" | wc -l) <= 30))
     done
 }
+
+@test "a construct that became a tail call still has its own line, and so has its caller" {
+    for compiler in gcc clang; do
+        compile reports/programs/tail_calls.c none $compiler -O2
+        clear_runs
+        launch none 1 "$APP"
+        merge
+        assert_culprit_at "$(line_of CRASH)"
+        assert_links task:TASK parallel:REGION
+        assert_culprit '[.ancestry[1].frames[] | "\(.function):\(.line)"] | join(" ")' \
+            "open_region:$(line_of REGION) main:$(line_of CALL)"
+    done
+}

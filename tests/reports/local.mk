@@ -3,6 +3,7 @@ JOB_TESTS += \
 	tests/reports/libgomp.bats \
 	tests/reports/links.bats \
 	tests/reports/report.bats \
+	tests/reports/static.bats \
 	tests/reports/symbols.bats
 EXTRA_DIST += tests/reports/programs
 
