@@ -47,8 +47,26 @@ static bool load_start(const char *path, void *start, size_t size)
     return filled;
 }
 
+/* A launcher's SIGKILL that follows its SIGTERM adds nothing to the dumps that were taken then. */
+static bool has_told_all(const struct node_page *page)
+{
+    bool all = page->words[WORD_RAISED + EVENT_SIGNAL] && !page->words[WORD_RAISED + EVENT_FINAL];
+    for (uint32_t i = 0; all && i < node_page_seats(page); i++) {
+        const struct seat *seat = &page->seats[i];
+        struct record record;
+        all = seat->state != SEAT_RUNNING ||
+              (seat->dumped[EVENT_SIGNAL] && names_a_record(seat) &&
+               load_start(seat->record, &record, sizeof record) && record.process.asked_to_end);
+    }
+    return all;
+}
+
 static bool save_records(struct salvage *salvage, const struct node_page *page)
 {
+    if (has_told_all(page)) {
+        request_write(node_page_run(page), WORD_ENDED, 1);
+        return true;
+    }
     struct dump_writer *writer = malloc(sizeof *writer);
     if (!writer)
         return false;

@@ -64,6 +64,11 @@ bool signal_is_fault(const struct cause *cause)
            cause->code != SI_KERNEL;
 }
 
+bool signal_is_from_outside(const struct cause *cause, int own_pid)
+{
+    return cause->code <= 0 && cause->code != SI_TIMER && cause->sender != own_pid;
+}
+
 char *signal_describe(const struct cause *cause, int own_pid, char *buffer, unsigned size)
 {
     static const char *const accesses[] = {"access to", "read from", "write to", "jump to"};
@@ -76,13 +81,17 @@ char *signal_describe(const struct cause *cause, int own_pid, char *buffer, unsi
     }
     if (meaning)
         return text_append(buffer, size, ", %s", meaning);
-    if (cause->code <= 0 && cause->sender != own_pid)
-        return cause->sender ? text_append(buffer, size, ", sent by process %d", cause->sender)
-                             : buffer;
+    if (signal_is_from_outside(cause, own_pid)) {
+        if (cause->sender)
+            text_append(buffer, size, ", sent by process %d", cause->sender);
+        return cause->subject[0] ? text_append(buffer, size, " (%s)", cause->subject) : buffer;
+    }
     if (cause->signal == SIGXFSZ)
         return text_append(buffer, size, ", a file outgrew the size limit (ulimit -f)");
     if (cause->signal == SIGPIPE)
         return text_append(buffer, size, ", a write to a pipe or socket that nobody reads");
+    if (cause->code == SI_TIMER || (cause->signal == SIGALRM && cause->code == SI_KERNEL))
+        return text_append(buffer, size, ", a timer of the program's ran out");
     if (cause->code <= 0 && cause->signal != SIGABRT)
         return text_append(buffer, size, ", raised by the program itself");
     return buffer;

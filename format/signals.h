@@ -11,6 +11,9 @@ const char *signal_name(int signal);
 /* Whether the processor raised it, so that the address means something. */
 bool signal_is_fault(const struct cause *cause);
 
+/* Whether another process sent it. The cause's subject is then that process's name. */
+bool signal_is_from_outside(const struct cause *cause, int own_pid);
+
 /* "SIGSEGV, write to address 0x0 (not mapped)". Returns `buffer`. */
 char *signal_describe(const struct cause *cause, int own_pid, char *buffer, unsigned size);
 

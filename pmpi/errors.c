@@ -3,6 +3,7 @@
  */
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "format/text.h"
 #include "pmpi/objects.h"
@@ -20,9 +21,8 @@ static void describe_call(const struct invocation *invocation, struct cause *cau
         const char *name;
     } shown[] = {{COUNT, "count"},   {LENGTH, "count"}, {DEST, "dest"}, {TAG, "tag"},
                  {SOURCE, "source"}, {TAG2, "recvtag"}, {ROOT, "root"}, {TARGET, "target"}};
-    const char *separator = "";
-    TEXT_FORMAT(cause->subject, "%s(",
-                call_name(invocation->target->id, invocation->target->large));
+    const char *separator = "(";
+    TEXT_FORMAT(cause->subject, "%s", call_name(invocation->target->id, invocation->target->large));
     for (size_t i = 0; i < LENGTH_OF(shown); i++) {
         enum parameter kind = shown[i].kind;
         if (!has(invocation, kind))
@@ -41,7 +41,8 @@ static void describe_call(const struct invocation *invocation, struct cause *cau
             TEXT_APPEND(cause->subject, "%scomm=%s%sof size %d", separator, name,
                         *name ? " " : "one ", object->shape.peers);
     }
-    TEXT_APPEND(cause->subject, ")");
+    if (strchr(cause->subject, '('))
+        TEXT_APPEND(cause->subject, ")");
 }
 
 static void report_error(const char *function, int code)
@@ -54,8 +55,8 @@ static void report_error(const char *function, int code)
         describe_call(invocation, &cause);
     else if (function && text_starts(function, "internal_"))
         TEXT_FORMAT(cause.subject, "MPI_%s", function + strlen("internal_"));
-    else
-        TEXT_FORMAT(cause.subject, "%s", function ? function : "the MPI library");
+    else if (function)
+        TEXT_FORMAT(cause.subject, "%s", function);
 
     /* Outside MPI's lifetime, asking would be the next fatal error. */
     char text[LONGEST_ERROR_STRING + 1] = "";

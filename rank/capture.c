@@ -11,6 +11,8 @@
 #include "rank/signal_stack.h"
 #include "rank/system.h"
 
+enum { POLLING_PAUSE_NS = 1000000 };
+
 static uint32_t capture_round; /* odd while threads are to stay parked */
 static uint32_t asked;
 static uint32_t answered;
@@ -18,6 +20,7 @@ static uint32_t answered;
 struct kernel_view {
     bool blocked;
     bool restartable;
+    bool dozing; /* in a sleep that is more than a polling loop's pause */
     uintptr_t sp;
     uintptr_t pc;
 };
@@ -25,6 +28,14 @@ struct kernel_view {
 static char *task_file(char path[64], int tid, const char *name)
 {
     return text_format(path, 64, "/proc/self/task/%d/%s", tid, name);
+}
+
+static bool is_long_sleep(uint64_t call, const uint64_t arguments[6])
+{
+    struct timespec length;
+    return (call == SYS_nanosleep || call == SYS_clock_nanosleep) &&
+           memory_read(&length, arguments[call == SYS_nanosleep ? 0 : 2], sizeof length) &&
+           (length.tv_sec > 0 || length.tv_nsec > POLLING_PAUSE_NS);
 }
 
 /* The file holds "running", or a call's number and six arguments (or -1), then sp and pc. */
@@ -49,6 +60,7 @@ static struct kernel_view ask_kernel(int tid)
         for (int i = 0; i < 6; i++)
             arguments[i] = text_number(&next, 16);
         view.restartable = call == SYS_futex && arguments[3] == 0;
+        view.dozing = is_long_sleep(call, arguments);
     }
     view.sp = text_number(&next, 16);
     view.pc = text_number(&next, 16);
@@ -61,7 +73,7 @@ uintptr_t capture_blocked_sp(int tid)
     return ask_kernel(tid).sp;
 }
 
-static bool would_answer(int tid)
+static bool would_answer(int tid, bool is_known)
 {
     char path[64];
     char status[2048];
@@ -71,14 +83,15 @@ static bool would_answer(int tid)
         return true;
     mask += strlen("SigBlk:");
     uint64_t blocked = text_number(&mask, 16);
-    /* libc blocks everything, its own signals too, for the moment in which it starts a thread. */
-    bool for_a_moment = blocked >> (32 - 1) & 1;
+    /* libc blocks everything, its own signals too, for the moment in which it starts a thread.
+     * The new one may then go on with all blocked, as our monitor does. */
+    bool for_a_moment = is_known && (blocked >> (32 - 1) & 1);
     return !strstr(status, "State:\tZ") && (for_a_moment || !(blocked >> (ERRAND_SIGNAL - 1) & 1));
 }
 
-static void ask(int tid, bool gently)
+static void ask(int tid, bool is_known, bool gently)
 {
-    if ((!gently || ask_kernel(tid).restartable) && would_answer(tid) &&
+    if ((!gently || ask_kernel(tid).restartable) && would_answer(tid, is_known) &&
         errand_send(tid, ERRAND_PARK))
         asked++;
 }
@@ -92,7 +105,7 @@ static bool ask_if_unknown(const char *name, void *context)
         if (thread_if_alive(slot) && thread_at(slot)->state->tid == tid)
             return true;
     if (tid != gettid() && tid != monitor_tid())
-        ask(tid, true);
+        ask(tid, false, true);
     return true;
 }
 
@@ -141,10 +154,12 @@ void capture_all(const struct registers *own, bool gently, uint64_t patience_ms)
         const struct thread *thread = thread_if_alive(slot);
         if (!thread || LOAD(thread->parking) == capture_round)
             continue;
-        /* The runtimes go back to waiting after a signal. */
-        bool tolerant = thread->mpi_call || thread->state->wait != WAIT_NONE || thread->fault ||
+        /* The runtimes go back to waiting after a signal; a callback of the program's may not. */
+        bool tolerant = (thread->mpi_call && !(gently && ask_kernel(thread->state->tid).dozing)) ||
+                        thread->state->wait != WAIT_NONE || thread->fault ||
                         thread->expects_capture;
-        ask(thread->state->tid, (gently && !tolerant) || thread->state->role == ROLE_MPI_HELPER);
+        ask(thread->state->tid, true,
+            (gently && !tolerant) || thread->state->role == ROLE_MPI_HELPER);
     }
 
     uint64_t deadline = now_ms() + patience_ms;

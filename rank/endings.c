@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "format/text.h"
+#include "rank/callers.h"
+#include "rank/errands.h"
 #include "rank/event.h"
 #include "rank/failure.h"
 #include "rank/job.h"
+#include "rank/launch.h"
 #include "rank/loader.h"
 #include "rank/monitor.h"
 #include "rank/rank.h"
@@ -50,8 +53,9 @@ void ending_claim_cause(struct cause *cause)
     cause->wall_ns = exiting.wall_ns;
 }
 
-void ending_finish(const struct registers *registers)
+static void take_last_dump(void *unused, const struct registers *registers)
 {
+    (void)unused;
     bool failed_elsewhere = job_word(WORD_RAISED + EVENT_FINAL);
     struct dump_order order = {.event = FINAL_EVENT,
                                .trigger = failed_elsewhere ? TRIGGER_FAILURE : TRIGGER_CLEAN_END,
@@ -78,7 +82,7 @@ bool ending_is_expected(const struct registers *registers)
         return false;
     monitor_stop();
     if (wants_last_dump())
-        ending_finish(registers);
+        take_last_dump(NULL, registers);
     job_leave();
     pause_ms(QUIT_TIDYING_MS);
     return true;
@@ -87,7 +91,11 @@ bool ending_is_expected(const struct registers *registers)
 _Noreturn void ending_abort_job(void)
 {
     job_unlink_node_files();
-    pause_ms(TIDYING_MS);
+    /* The node's ranks go at one moment, which the first writes over the word's 1. */
+    REPLACE(job.page->words[WORD_ABORT], 1, ((uint32_t)now_ms() + TIDYING_MS) | 2);
+    int32_t left_ms = (int32_t)(job_word(WORD_ABORT) - (uint32_t)now_ms());
+    if (left_ms > 0)
+        pause_ms(min_u64(left_ms, TIDYING_MS));
     for (;;)
         syscall(SYS_exit_group, ABORT_STATUS);
 }
@@ -112,8 +120,10 @@ static void judge(int status, const char *function)
             job_raise(WORD_QUIT, 1);
         monitor_stop();
         stacks_watch_last();
-        if (wants_last_dump())
-            failure_report(&(struct cause){.kind = CAUSE_NONE});
+        if (wants_last_dump()) {
+            thread_adopt();
+            errand_call(take_last_dump, NULL);
+        }
         job_leave();
     }
     errno = saved_errno;
@@ -130,9 +140,19 @@ void endings_prepare(void)
     on_exit(judge_last, NULL);
 }
 
+/* MPICH's answer to a call before MPI_Init or after MPI_Finalize. */
+static bool is_refusal_by_mpi(int status, uintptr_t caller)
+{
+    return status != 0 && !is_inside_mpi_job() &&
+           (launch.launched || job.membership == MEMBER_RANK) &&
+           caller_library(caller) == LIBRARY_MPI;
+}
+
 EXPORT void exit(int status)
 {
-    if (rank_is_armed_here() && is_under_fault_handler()) {
+    if (rank_is_armed_here() && is_refusal_by_mpi(status, RETURN_ADDRESS)) {
+        failure_report(&(struct cause){.kind = CAUSE_MPI_ERROR});
+    } else if (rank_is_armed_here() && is_under_fault_handler()) {
         judge(status, "exit"); /* now: after a fault, the exit handlers may well hang */
     } else if (rank_is_armed_here() && thread_adopt() && !LOAD(exiting.called)) {
         exiting.thread = this_thread->state->id;

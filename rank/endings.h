@@ -18,9 +18,6 @@ void ending_claim_cause(struct cause *cause);
  * MPI_Finalize, or we ended the job. If so, this rank has now left the job cleanly. */
 bool ending_is_expected(const struct registers *registers);
 
-/* The dump at a clean end. For the signal stack. */
-void ending_finish(const struct registers *registers);
-
 /* For HYBRID_ABORT_ON. */
 _Noreturn void ending_abort_job(void);
 

@@ -4,6 +4,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "rank/dispositions.h"
+#include "rank/system.h"
+
 /* An address in here, as the signal's value, tells ours from the program's. */
 static char marks[ERRAND_COUNT];
 
@@ -21,6 +24,34 @@ enum errand errand_of(const siginfo_t *info)
         return ERRAND_NONE;
     uintptr_t errand = (uintptr_t)info->si_value.sival_ptr - (uintptr_t)marks;
     return errand < ERRAND_COUNT ? (enum errand)errand : ERRAND_NONE;
+}
+
+struct pending_call {
+    errand_function *function;
+    void *context;
+};
+
+static THREAD_LOCAL const struct pending_call *pending;
+
+void errand_call(errand_function *function, void *context)
+{
+    sigset_t only_ours;
+    sigset_t old;
+    sigfillset(&only_ours);
+    dispositions_keep_open(&only_ours);
+    signal_mask(SIG_SETMASK, &only_ours, &old);
+    struct pending_call call = {function, context};
+    STORE(pending, &call);
+    errand_send(gettid(), ERRAND_CALL);
+    STORE(pending, NULL);
+    signal_mask(SIG_SETMASK, &old, NULL);
+}
+
+void errand_answer_call(const struct registers *registers)
+{
+    const struct pending_call *call = SWAP(pending, NULL);
+    if (call)
+        call->function(call->context, registers);
 }
 
 void errand_set_deadline(uint64_t delay_ms)

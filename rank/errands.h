@@ -4,12 +4,12 @@
 
 #include <signal.h>
 
-#include "rank/base.h"
+#include "rank/machine.h"
 
 enum errand {
     ERRAND_NONE, /* the program's own use of that signal */
     ERRAND_PARK,
-    ERRAND_REPORT,
+    ERRAND_CALL,
     ERRAND_GIVE_UP_HANDLER,
     ERRAND_DEADLINE,
     ERRAND_COUNT,
@@ -20,6 +20,13 @@ enum errand {
 
 bool errand_send(int tid, enum errand errand);
 enum errand errand_of(const siginfo_t *info);
+
+/* Calls `function` on this thread's signal stack, since its own may have no room for a dump, and
+ * with all signals blocked that need not be open. `registers` are the caller's. */
+typedef void errand_function(void *context, const struct registers *registers);
+void errand_call(errand_function *function, void *context);
+/* What a thread does on ERRAND_CALL. */
+void errand_answer_call(const struct registers *registers);
 
 /* ERRAND_DEADLINE for any thread that can take it, after `delay_ms`; 0 cancels. */
 void errand_set_deadline(uint64_t delay_ms);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "format/files.h"
 #include "format/signals.h"
 #include "format/text.h"
 #include "rank/dispositions.h"
@@ -26,7 +27,6 @@ static struct cause first; /* what the process must die of, if we cannot finish 
 static uint32_t suspect;   /* 1 + the id of the thread whose cause is in the record */
 static uint32_t hold_is_over;
 static THREAD_LOCAL bool is_on_path;
-static THREAD_LOCAL struct cause *cause_to_report;
 
 bool failure_is_under_way(void)
 {
@@ -75,13 +75,27 @@ static void say_cause(const struct cause *cause, const struct thread *thread)
         TEXT_FORMAT(who, ", thread %d", thread_number(thread->state));
     if (cause->signal)
         signal_describe(cause, rank.pid, what, sizeof what);
+    else if (cause->kind == CAUSE_EXIT && record->process.asked_to_end)
+        TEXT_FORMAT(what, "ends with status %d, after %s", cause->code,
+                    signal_name(record->process.asked_to_end));
     else if (cause->kind == CAUSE_EXIT)
         TEXT_FORMAT(what, "ends with status %d, without MPI_Finalize", cause->code);
     else if (cause->kind == CAUSE_MPI_ABORT)
         TEXT_FORMAT(what, "MPI_Abort with code %d", cause->code);
     else
-        TEXT_FORMAT(what, "fatal error in %s", cause->subject);
+        TEXT_FORMAT(what, "fatal error in %s", cause->subject[0] ? cause->subject : "MPI");
     say("rank %d (%s, pid %d)%s: %s", record->process.rank, launch.host, rank.pid, who, what);
+}
+
+static void name_sender(struct cause *cause)
+{
+    char path[32];
+    file_load(TEXT_FORMAT(path, "/proc/%d/comm", cause->sender), cause->subject,
+              sizeof cause->subject);
+    size_t printable = 0;
+    while (cause->subject[printable] >= ' ' && cause->subject[printable] <= '~')
+        printable++;
+    cause->subject[printable] = '\0';
 }
 
 static bool follows_another_failure(void)
@@ -110,10 +124,13 @@ static void hold_for_debugger(void)
 static void report(struct cause cause, const struct registers *registers)
 {
     uint64_t began = now_ms();
+    descriptors_make_room(first.signal != 0);
     errand_set_deadline(rank.settings.grace + DEADLINE_MARGIN_MS);
     job_join(rank.links_mpi ? MEMBER_RANK : MEMBER_ALONE);
     STORE(job.seat->failing, true);
-    if (cause.signal == SIGABRT)
+    if (cause.signal && signal_is_from_outside(&cause, rank.pid))
+        name_sender(&cause);
+    else if (cause.signal == SIGABRT)
         exceptions_explain_abort(&cause);
     ending_claim_cause(&cause);
     if (follows_another_failure())
@@ -175,7 +192,7 @@ void failure_handle(struct fault *fault)
     open_only_our_signals(&old_mask);
 
     /* What the program's own handler does about a fault is not the cause. */
-    struct thread *thread = thread_adopt();
+    struct thread *thread = thread_adopt_failing();
     struct cause fatal = fault->cause;
     if (thread && fault_is_current(thread, fault->registers.value[REGISTER_SP]))
         fault = thread->fault;
@@ -204,30 +221,16 @@ void failure_handle(struct fault *fault)
     is_on_path = false;
 }
 
-void failure_run_report(const struct registers *registers)
+static void handle_cause(void *cause, const struct registers *registers)
 {
-    if (!cause_to_report)
-        return;
-    if (cause_to_report->kind == CAUSE_NONE)
-        ending_finish(registers);
-    else
-        failure_handle(&(struct fault){*cause_to_report, *registers});
+    failure_handle(&(struct fault){*(struct cause *)cause, *registers});
 }
 
-/* By way of a signal, for the sake of its stack: the thread's own may have no room for a dump. */
 void failure_report(struct cause *cause)
 {
     if (!rank_is_armed_here() || is_on_path)
         return;
-    thread_adopt();
+    thread_adopt_failing();
     cause->wall_ns = instant_now().wall_ns;
-    cause_to_report = cause;
-    sigset_t ours;
-    sigset_t old;
-    sigemptyset(&ours);
-    sigaddset(&ours, ERRAND_SIGNAL);
-    signal_mask(SIG_UNBLOCK, &ours, &old);
-    errand_send(gettid(), ERRAND_REPORT);
-    signal_mask(SIG_SETMASK, &old, NULL);
-    cause_to_report = NULL;
+    errand_call(handle_cause, cause);
 }

@@ -17,11 +17,9 @@
 /* Returns when the caller should go on to die. `fault` must be on its signal stack. */
 void failure_handle(struct fault *fault);
 
-/* The same from ordinary code, which is about to end the process itself. With CAUSE_NONE it is
- * a clean end that wants a dump. */
+/* The same from ordinary code, which is about to end the process itself. */
 void failure_report(struct cause *cause);
-/* What a thread does on ERRAND_REPORT and on ERRAND_DEADLINE. */
-void failure_run_report(const struct registers *registers);
+/* What a thread does on ERRAND_DEADLINE. */
 _Noreturn void failure_give_up(void);
 
 bool failure_is_under_way(void);

@@ -19,6 +19,10 @@
 /* No handler repairs an abort, so it gets less time than one that may be paging something in. */
 enum { ABORT_HANDLER_MS = 1500, LEAST_HANDLER_MS = 1000, ABORT_SEARCH_WORDS = 64 };
 
+/* Longer than schedulers wait between SIGTERM and SIGKILL. A later end has a cause of its own. */
+enum { REQUEST_LAPSES_MS = 15 * 60 * 1000 };
+
+static uint64_t asked_to_end_ms;
 static uintptr_t abort_start;
 static size_t abort_size;
 
@@ -84,7 +88,7 @@ static bool was_raised_again(int signal)
 static void give_handler_its_turn(struct fault *fault, const struct sigaction *action,
                                   siginfo_t *info, ucontext_t *context)
 {
-    struct thread *thread = thread_adopt();
+    struct thread *thread = thread_adopt_failing();
     if (!thread || fault_is_current(thread, fault->registers.value[REGISTER_SP])) {
         call_handler(action, info, context);
         return;
@@ -106,28 +110,31 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
     }
 }
 
-/* The program may take its time to end, or not end at all, so this is no failure yet. */
-static void note_request_to_end(const struct fault *fault)
+static void dump_on_request(void *interrupted, const struct registers *in_handler)
 {
-    if (!job.page || LOAD(job.left) || failure_is_under_way() ||
-        job_word(WORD_RAISED + EVENT_FINAL) || job_word(WORD_QUIT) ||
-        !REPLACE(record->process.asked_to_end, 0, fault->cause.signal))
-        return;
-    sigset_t all;
-    sigset_t old;
-    sigfillset(&all);
-    dispositions_keep_open(&all);
-    signal_mask(SIG_SETMASK, &all, &old);
-    thread_adopt();
+    (void)in_handler;
     /* Ours first: our own monitor would have to interrupt this handler. */
     dump_self(&(struct dump_order){.event = {EVENT_SIGNAL, 1},
                                    .trigger = TRIGGER_SIGNAL,
-                                   .own = &fault->registers,
+                                   .own = interrupted,
                                    .job_may_go_on = true,
                                    .in_a_hurry = true,
                                    .replace = true});
     job_raise(WORD_RAISED + EVENT_SIGNAL, 1);
-    signal_mask(SIG_SETMASK, &old, NULL);
+}
+
+/* The program may take its time to end, or not end at all, so this is no failure yet. */
+static void note_request_to_end(struct fault *fault)
+{
+    if (!job.page || LOAD(job.left) || failure_is_under_way() ||
+        job_word(WORD_RAISED + EVENT_FINAL) || job_word(WORD_QUIT))
+        return;
+    bool is_first = SWAP(asked_to_end_ms, now_ms()) == 0;
+    STORE(record->process.asked_to_end, fault->cause.signal);
+    if (!is_first)
+        return;
+    thread_adopt();
+    errand_call(dump_on_request, &fault->registers);
 }
 
 static void give_up_on_handler(const struct registers *registers)
@@ -153,8 +160,8 @@ static void run_errand(enum errand errand, const ucontext_t *context)
     struct registers registers = machine_registers(context);
     if (errand == ERRAND_PARK)
         capture_park(&registers);
-    else if (errand == ERRAND_REPORT)
-        failure_run_report(&registers);
+    else if (errand == ERRAND_CALL)
+        errand_answer_call(&registers);
     else if (errand == ERRAND_GIVE_UP_HANDLER)
         give_up_on_handler(&registers);
     else
@@ -199,6 +206,8 @@ void signals_handle(int signal, siginfo_t *info, void *context)
 
 void signals_watch_handlers(void)
 {
+    if (LOAD(record->process.asked_to_end) && LOAD(asked_to_end_ms) + REQUEST_LAPSES_MS < now_ms())
+        STORE(record->process.asked_to_end, 0);
     for (uint32_t slot = 0; slot < threads_count() && !failure_is_under_way(); slot++) {
         struct thread *thread = thread_if_alive(slot);
         struct fault *fault = thread ? LOAD(thread->fault) : NULL;

@@ -14,6 +14,13 @@
 
 enum { NULL_PAGE_BYTES = 65536, MOST_TEXT_LINES = 6 };
 
+static const char *signal_words(const struct rank_dump *rank)
+{
+    char what[256];
+    return words_foreign(signal_describe(&rank->cause, rank->process.pid, what, sizeof what),
+                         sizeof what);
+}
+
 static const char *who_failed(const struct rank_dump *rank, const struct thread_dump *thread)
 {
     const char *who =
@@ -50,6 +57,20 @@ static bool has_frame_called(const struct thread_dump *thread, const char *const
     return false;
 }
 
+/* Whether the thread runs a function of the program that MPI called. Without a source line, a
+ * frame may as well be in a network driver that we do not know. */
+static bool is_in_callback(const struct thread_dump *thread)
+{
+    bool in_program = false;
+    for (size_t i = 0; thread && thread_call(thread) && i < thread->frames.count; i++) {
+        const struct place *place = symbolize_frame(thread->rank, &thread->frames.items[i]);
+        if (in_program && place->library == LIBRARY_MPI)
+            return true;
+        in_program |= place->library == LIBRARY_PROGRAM && place->line;
+    }
+    return false;
+}
+
 static const char *crash_advice(const struct cause *cause, const struct thread_dump *thread)
 {
     static const char *const allocators[] = {
@@ -58,7 +79,7 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
         return thread && thread_team(thread) ? "Catch it inside the region or task that throws it: "
                                                "an exception may not leave one."
                                              : "Catch it, or remove its cause.";
-    if (cause->code <= 0 && thread && cause->sender != thread->rank->process.pid)
+    if (thread && signal_is_from_outside(cause, thread->rank->process.pid))
         return "The signal came from outside, so this is only where the rank happened to be.";
     if (has_frame_called(thread, allocators))
         return "The heap is corrupt: look for a double free or a write out of bounds, here or "
@@ -68,9 +89,13 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
         return strstr(cause->text, "Assertion")
                    ? "Find out why the asserted condition does not hold."
                    : "The program gave up; its own output may say why.";
-    if (thread && thread_doing(thread) == DOING_MPI)
+    if (thread && thread_doing(thread) == DOING_MPI && !is_in_callback(thread))
         return "It failed inside MPI: check the buffers, counts and handles that this call was "
                "given.";
+    if (cause->signal == SIGPIPE)
+        return "Find out why the other end has closed: its process may have failed first.";
+    if (cause->signal == SIGXFSZ)
+        return "Raise `ulimit -f`, or write less.";
     if (cause->signal == SIGFPE)
         return "Check the operands on that line.";
     if (cause->signal == SIGILL)
@@ -98,8 +123,7 @@ static void explain_signal(struct verdict *verdict, const struct rank_dump *rank
                            const struct thread_dump *thread, const char *who)
 {
     const struct cause *cause = &rank->cause;
-    char what[256];
-    signal_describe(cause, rank->process.pid, what, sizeof what);
+    const char *what = signal_words(rank);
     verdict->kind = VERDICT_CRASH;
     verdict->summary = words("%s: %s.", who, what);
     verdict->advice = crash_advice(cause, thread);
@@ -120,6 +144,9 @@ static void explain_signal(struct verdict *verdict, const struct rank_dump *rank
     if (cause->flags & CAUSE_HANDLER_STUCK)
         verdict_detail(verdict,
                        "A handler for this signal, the program's or a library's, never finished.");
+    if (cause->flags & CAUSE_PROVISIONAL)
+        verdict_detail(verdict, "The rank died before its handler for this signal had returned, so "
+                                "it may have been killed for another reason.");
 }
 
 /* Some MPIs end the process themselves, in a way that we cannot step into. */
@@ -133,6 +160,21 @@ static bool mpi_called_exit(const struct thread_dump *thread)
             return library == LIBRARY_MPI;
     }
     return false;
+}
+
+/* As the rank told it, or else the outermost MPI function on the thread's stack. */
+static const char *failed_call(const struct rank_dump *rank)
+{
+    const struct thread_dump *thread = rank_thread(rank, rank->cause.thread);
+    if (rank->cause.subject[0])
+        return words_foreign(rank->cause.subject, SIZE_MAX);
+    const char *call = "MPI";
+    for (size_t i = 0; thread && i < thread->frames.count; i++) {
+        const char *function = symbolize_frame(rank, &thread->frames.items[i])->function;
+        if (function && (text_starts(function, "MPI_") || text_starts(function, "PMPI_")))
+            call = strchr(function, 'M');
+    }
+    return call;
 }
 
 static void explain_mpi_error(struct verdict *verdict, const char *who, const char *call,
@@ -170,6 +212,25 @@ static void explain_exit(struct verdict *verdict, const struct cause *cause,
         "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
 }
 
+static void explain_moment(struct verdict *verdict, const struct rank_dump *rank,
+                           const struct thread_dump *thread)
+{
+    bool too_early = rank->process.mpi_state == MPI_UNUSED && rank->process.size > 1;
+    bool too_late = rank->process.mpi_state == MPI_ENDED;
+    if (too_early || too_late)
+        verdict_detail(verdict, "That was %s.",
+                       too_late ? "after MPI_Finalize" : "before MPI_Init");
+    if ((too_early || too_late) && verdict->kind == VERDICT_MPI_ERROR)
+        verdict->advice = "Make that call between MPI_Init and MPI_Finalize.";
+    if (!is_in_callback(thread))
+        return;
+    verdict_detail(verdict, "That was in a function that %s called%s.",
+                   call_words(rank, &rank->referents, thread_call(thread), DETAIL_BARE),
+                   verdict->kind == VERDICT_CRASH ? "" : ", such as an error handler");
+    if (verdict->kind == VERDICT_MPI_ABORT)
+        verdict->advice = "If that MPI call failed, check its arguments.";
+}
+
 static void explain(struct verdict *verdict, const struct rank_dump *rank)
 {
     const struct cause *cause = &rank->cause;
@@ -182,7 +243,7 @@ static void explain(struct verdict *verdict, const struct rank_dump *rank)
         verdict->summary = words("%s: called MPI_Abort with code %d.", who, cause->code);
         verdict->advice = "The program gave up; its own output may say why.";
     } else if (cause->kind == CAUSE_MPI_ERROR) {
-        explain_mpi_error(verdict, who, words_foreign(cause->subject, SIZE_MAX), cause->text);
+        explain_mpi_error(verdict, who, failed_call(rank), cause->text);
     } else if (mpi_called_exit(thread)) {
         explain_mpi_error(verdict, who,
                           call_words(rank, &rank->referents, thread_call(thread), DETAIL_EXACT),
@@ -190,22 +251,18 @@ static void explain(struct verdict *verdict, const struct rank_dump *rank)
     } else {
         explain_exit(verdict, cause, thread, who);
     }
-    if (cause->kind == CAUSE_SIGNAL && rank->process.mpi_state == MPI_ENDED)
-        verdict_detail(verdict, "That was after MPI_Finalize.");
-    else if (rank->process.mpi_state == MPI_UNUSED && rank->process.size > 1)
-        verdict_detail(verdict, "That was before MPI_Init.");
+    explain_moment(verdict, rank, thread);
 }
 
 static const char *deed_of(const struct rank_dump *rank)
 {
-    char what[256];
     switch (rank->cause.kind) {
     case CAUSE_SIGNAL:
-        return words("%s", signal_describe(&rank->cause, rank->process.pid, what, sizeof what));
+        return signal_words(rank);
     case CAUSE_MPI_ABORT:
         return words("MPI_Abort with code %d", rank->cause.code);
     case CAUSE_MPI_ERROR:
-        return words("fatal error in %s", words_foreign(rank->cause.subject, SIZE_MAX));
+        return words("fatal error in %s", failed_call(rank));
     default:
         return words("exit with status %d", rank->cause.code);
     }
@@ -237,6 +294,12 @@ bool diagnose_failure(struct verdict *verdict)
     explain(verdict, first);
     blame_failed_threads(verdict, first, true);
 
+    uint64_t threads = 0;
+    list_each (thread, first->threads)
+        threads += thread->state.failed && thread->state.id != first->cause.thread;
+    if (threads && first->cause.kind == CAUSE_SIGNAL)
+        verdict_detail(verdict, "%s of that rank failed too.", words_count(threads, "more thread"));
+
     struct rank_set alike = {0};
     struct rank_set later = {0};
     list_each (each, verdict->job->ranks) {
@@ -249,7 +312,8 @@ bool diagnose_failure(struct verdict *verdict)
             blame_failed_threads(verdict, rank, false);
     }
     if (alike.ranges.count)
-        verdict_detail(verdict, "The same befell %s.", rank_set_phrase(&alike, "rank"));
+        verdict_detail(verdict, "%s failed in the same way.",
+                       capitalized(rank_set_phrase(&alike, "rank")));
     if (later.ranges.count)
         verdict_detail(verdict, "After it, %s failed in another way: %s.",
                        rank_set_phrase(&later, "rank"),

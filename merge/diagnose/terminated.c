@@ -13,22 +13,32 @@ static int signal_to_end(const struct rank_dump *rank)
     return rank->cause.kind == CAUSE_TERMINATED ? rank->cause.signal : 0;
 }
 
-static const char *usual_sender(int signal)
+static const char *advice_for(int signal)
 {
     switch (signal) {
-    case SIGINT:
-        return "Ctrl-C";
     case SIGHUP:
-        return "a closed terminal";
+        return "Its terminal was probably closed: start it with nohup, or through the scheduler.";
     case SIGXCPU:
-        return "the CPU time limit";
+        return "Raise `ulimit -t`, unless the job should have been done by then.";
     case SIGTERM:
     case SIGUSR2:
     case SIGALRM:
-        return "a time limit, a cancelled job or Ctrl-C";
+        return "That is how a time limit or a cancellation ends a job: compare where the ranks "
+               "were with where they should have been.";
     default:
-        return "kill";
+        return "Compare where the ranks were with where they should have been.";
     }
+}
+
+static void explain_compliance(struct verdict *verdict, const struct rank_dump *rank)
+{
+    const struct cause *cause = &rank->cause;
+    const char *how = cause->kind == CAUSE_MPI_ABORT ? "called MPI_Abort"
+                      : cause->subject[0]
+                          ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
+                          : "returned from main";
+    verdict_detail(verdict, "Rank %d then %s, with status %d.", rank->process.rank, how,
+                   cause->code);
 }
 
 bool diagnose_terminated(struct verdict *verdict)
@@ -57,17 +67,23 @@ bool diagnose_terminated(struct verdict *verdict)
     verdict->cause = first && !complied ? &first->cause : NULL;
     /* A handler's dump is taken at once, before all ranks need have got the signal. */
     bool to_all = handled || rank_set_count(&signalled) >= rank_set_count(&job->dumped);
-    verdict->summary = words("%s got %s, as from %s%s.",
-                             to_all ? "The job" : capitalized(ranks_words(job, &signalled)),
-                             signal_name(signal), to_all ? usual_sender(signal) : "kill",
-                             handled ? ", and the program has a handler for it" : "");
-    verdict->advice =
-        "If that was a time limit, compare where the ranks were with where they should have been.";
+    const char *who = to_all ? "The job" : capitalized(ranks_words(job, &signalled));
+    char what[256];
+    verdict->summary =
+        verdict->cause
+            ? words("%s got %s.", who,
+                    words_foreign(
+                        signal_describe(verdict->cause, first->process.pid, what, sizeof what),
+                        sizeof what))
+            : words("%s got %s, and the program has a handler for it.", who, signal_name(signal));
+    if (complied)
+        explain_compliance(verdict, first);
     if (to_all) {
+        verdict->advice = advice_for(signal);
         blame_if_waited_for(verdict);
         return true;
     }
-    verdict->advice = "Find out who sent it: the other ranks got none.";
+    verdict->advice = "Find out why: the other ranks got no signal.";
     list_each (rank, job->ranks)
         if (rank_set_has(&signalled, (*rank)->process.rank))
             verdict_blame(verdict, (*rank)->process.rank,

@@ -1,1 +1,6 @@
-EXTRA_DIST += tests/endings/programs
+JOB_TESTS += \
+	tests/endings/crashes.bats \
+	tests/endings/exits.bats \
+	tests/endings/handlers.bats \
+	tests/endings/outside.bats
+EXTRA_DIST += tests/endings/endings.bash tests/endings/programs

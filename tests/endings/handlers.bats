@@ -1,0 +1,85 @@
+#!/usr/bin/env bats
+# Faults that the program handles itself, faults in our own handler, and HYBRID_HOLD.
+
+load ../lib/job
+load endings
+
+setup() {
+    job_setup
+    hurry_launcher
+}
+teardown() { job_teardown; }
+
+@test "a program that recovers from SIGSEGV runs on with no report" {
+    compile endings/programs/recover.c openmpi gcc
+    for how in return jump; do
+        launch openmpi 2 HYBRID_GRACE=2 "$APP" "$how"
+        assert_untouched
+        assert_matches "$output" '^survived 2000 faults, 0 sleeps cut short'
+    done
+}
+
+@test "a fault that was survived is not blamed for a later crash" {
+    compile endings/programs/recover.c mpich gcc
+    end_job mpich 2 "$APP" jump-then-abort
+    assert_ending crash 1 jump-then-abort
+    assert_report .verdict.cause.signal SIGABRT
+}
+
+@test "however the program's handler ends the rank, the fault is the cause" {
+    compile endings/programs/recover.c openmpi gcc
+    for row in reset:139 exit:9 abort:134 mpi-abort:9; do
+        end_job openmpi 2 "$APP" "${row%:*}"
+        assert_ending crash 1 fault
+        assert_report .verdict.cause.signal SIGSEGV
+        assert_equal "$status" "${row#*:}"
+    done
+}
+
+@test "a handler that never ends is given up on" {
+    compile endings/programs/recover.c openmpi gcc
+    end_job openmpi 2 HYBRID_GRACE=4 "$APP" stuck
+    assert_ending crash 1 fault
+    assert_summary 'never finished'
+    assert_equal "$status" 139
+}
+
+@test "a fault or a stall on our failure path ends the rank, of its first signal" {
+    compile endings/programs/recover.c openmpi gcc
+    for how in fault-inside stall-inside; do
+        end_job openmpi 2 HYBRID_GRACE=2 "$APP" "$how"
+        assert_equal "$status" 132
+        assert_matches "$output" '^hybrid: rank 1 .*SIGILL'
+        assert_report '.verdict | [.kind, .ranks, .cause.signal]' '["crash","1","SIGILL"]'
+    done
+}
+
+@test "HYBRID_HOLD keeps the job for gdb, until the rank is told to go on" {
+    need gdb
+    for mpi in "${MPIS[@]}"; do
+        compile endings/programs/crash.c "$mpi" gcc -lm
+        clear_runs
+        start_job "$mpi" 2 HYBRID_HOLD=10m "$APP" null
+        wait_for 30 job_has_said 'gdb -p [0-9]+'
+        pid=$(sed -n 's/.*gdb -p \([0-9]*\).*/\1/p' "$JOB_LOG")
+        seen=$(timeout 40 gdb -nx -batch -iex 'set debuginfod enabled off' -p "$pid" \
+            -ex 'thread apply all backtrace' 2>&1)
+        assert_matches "$seen" "misuse_memory .*crash.c:$(line_of null)"
+        for each in $(tail -n 2 "$PIDS"); do
+            is_gone "$each" && fail "process $each was not held"
+        done
+        kill "$pid"
+        finish_job
+        merge >/dev/null
+        assert_ending crash 1 null
+        [[ $mpi == mpich ]] || assert_equal "$status" 139
+    done
+}
+
+@test "HYBRID_HOLD ends by itself" {
+    compile endings/programs/leave.c mpich gcc
+    end_job mpich 2 HYBRID_HOLD=1 "$APP" abort 7
+    assert_ending mpi-abort 1 abort
+    assert_matches "$output" '^hybrid: holding rank 1 for 1 s'
+    assert_equal "$status" 7
+}

@@ -1,0 +1,57 @@
+// usage: linger [finish|exit|ignore|slow]
+// Rank 1 keeps the others waiting until a signal comes. The argument says how all ranks take
+// SIGTERM and SIGINT: finish the run, exit in the handler, ignore them, or note them and go on.
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BALLAST = 64 << 20 };
+
+static volatile sig_atomic_t asked;
+static char *volatile ballast;
+
+static void note(int signal)
+{
+    asked = signal;
+}
+
+static void leave(int signal)
+{
+    _exit(signal);
+}
+
+static void say_ready(int rank)
+{
+    printf("rank %d is ready as %d\n", rank, getpid());
+    fflush(stdout);
+}
+
+int main(int argc, char **argv)
+{
+    int rank;
+    const char *how = argc > 1 ? argv[1] : "";
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (*how) {
+        sighandler_t handler = strcmp(how, "exit") == 0     ? leave
+                               : strcmp(how, "ignore") == 0 ? SIG_IGN
+                                                            : note;
+        signal(SIGTERM, handler);
+        signal(SIGINT, handler);
+    }
+    if (rank == 1)
+        ballast = memset(malloc(BALLAST), 1, BALLAST);
+    MPI_Bcast(&argc, 1, MPI_INT, 0, MPI_COMM_WORLD); // last-call
+    say_ready(rank);
+    while (rank == 1 && access("go", F_OK) != 0 && !(asked && strcmp(how, "finish") == 0))
+        usleep(10000);           // work
+    MPI_Barrier(MPI_COMM_WORLD); // wait
+    while (!asked && strcmp(how, "finish") == 0)
+        usleep(1000);
+    if (asked)
+        printf("rank %d wrote its checkpoint\n", rank);
+    MPI_Finalize();
+}

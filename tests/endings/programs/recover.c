@@ -1,0 +1,103 @@
+// usage: recover HOW
+// Handles its own SIGSEGV, or makes the library's failure path go wrong.
+#include <mpi.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FAULTS = 1000 };
+
+static const char *how = "";
+static int *volatile nowhere;
+static volatile int sabotage;
+static _Thread_local sigjmp_buf escape;
+static _Thread_local volatile char *page;
+
+static int is(const char *name)
+{
+    return strcmp(how, name) == 0;
+}
+
+// Takes the place of libc's, with which the library publishes a dump.
+int rename(const char *from, const char *to)
+{
+    if (sabotage && is("fault-inside"))
+        *nowhere = 2;
+    while (sabotage && is("stall-inside"))
+        pause();
+    return (int)syscall(SYS_rename, from, to);
+}
+
+static void on_fault(int signal_number)
+{
+    if (is("return"))
+        mprotect((void *)page, 4096, PROT_READ | PROT_WRITE);
+    if (is("jump") || is("jump-then-abort"))
+        siglongjmp(escape, 1);
+    if (is("reset"))
+        signal(signal_number, SIG_DFL);
+    if (is("exit"))
+        _exit(9);
+    if (is("abort"))
+        abort();
+    if (is("mpi-abort"))
+        MPI_Abort(MPI_COMM_WORLD, 9);
+    while (is("stuck"))
+        pause();
+}
+
+static int survive_faults(void)
+{
+    volatile int survived = 0;
+    page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (; survived < FAULTS; survived++) {
+        mprotect((void *)page, 4096, PROT_NONE);
+        if (sigsetjmp(escape, 1) == 0)
+            *page = 1; // fault
+    }
+    return survived;
+}
+
+// For longer than a handler may take under HYBRID_GRACE=2: one thread sleeps, and one computes.
+static int pass_time(void)
+{
+    int cut_short = 0;
+#pragma omp parallel sections reduction(+ : cut_short)
+    {
+        cut_short = usleep(2500000) != 0;
+#pragma omp section
+        for (time_t end = time(NULL) + 3; time(NULL) < end;)
+            continue;
+    }
+    return cut_short;
+}
+
+int main(int argc, char **argv)
+{
+    int level, rank, survived = 0;
+    how = argv[1];
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1 && strstr(how, "-inside")) {
+        sabotage = 1;
+        signal(SIGILL, SIG_DFL);
+        __builtin_trap();
+    }
+    if (rank == 1) {
+        signal(SIGSEGV, on_fault);
+#pragma omp parallel reduction(+ : survived) if (is("return") || is("jump"))
+        survived = survive_faults();
+        if (is("jump-then-abort"))
+            abort(); // jump-then-abort
+        printf("survived %d faults, %d sleeps cut short\n", survived, is("jump") ? pass_time() : 0);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
