@@ -67,6 +67,12 @@ static const struct job *load_within_limits(const struct run *run, const struct 
     return NULL;
 }
 
+static void print_verdict(const struct verdict *verdict)
+{
+    putchar('\n'); /* the job may have been stopped in the middle of a line */
+    report_as_text(stdout, &(struct report){.verdict = verdict, .first_screen_only = true});
+}
+
 static int announce(int count, char **arguments)
 {
     if (count != 3)
@@ -88,7 +94,7 @@ static int announce(int count, char **arguments)
         remark("still the same %s, after %s", verdict_kind_name(verdict->kind),
                words_duration(verdict->quiet_seconds));
     else
-        report_as_text(stdout, &(struct report){.verdict = verdict, .first_screen_only = true});
+        print_verdict(verdict);
     fflush(stdout);
     prune_snapshots(&run);
     return (int)status_for(verdict);

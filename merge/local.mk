@@ -1,15 +1,20 @@
 libmerge_a_SOURCES = \
 	merge/diagnose/blame.h \
+	merge/diagnose/blame_mpi.c \
+	merge/diagnose/blame_openmp.c \
 	merge/diagnose/blame_slow.c \
 	merge/diagnose/blame_stuck.c \
 	merge/diagnose/critical_stacks.c \
 	merge/diagnose/diagnose.c \
 	merge/diagnose/diagnose.h \
+	merge/diagnose/explain.c \
+	merge/diagnose/explain.h \
 	merge/diagnose/failure.c \
 	merge/diagnose/gaps.c \
 	merge/diagnose/graph.c \
 	merge/diagnose/graph.h \
 	merge/diagnose/hang.c \
+	merge/diagnose/inquiry.h \
 	merge/diagnose/killed.c \
 	merge/diagnose/meetings.c \
 	merge/diagnose/meetings.h \
@@ -29,6 +34,7 @@ libmerge_a_SOURCES = \
 	merge/diagnose/waits.h \
 	merge/diagnose/waits_mpi.c \
 	merge/diagnose/waits_openmp.c \
+	merge/diagnose/waits_windows.c \
 	merge/link/activity.c \
 	merge/link/activity.h \
 	merge/link/classes.c \

@@ -1,5 +1,6 @@
 /* The OMPT tool: the same events as the libgomp interposer, from libomp and its relatives. */
 #include <dlfcn.h>
+#include <link.h>
 #include <omp-tools.h>
 #include <stdlib.h>
 #include <string.h>
@@ -219,12 +220,34 @@ static enum wait_kind wait_for(ompt_mutex_t kind)
     }
 }
 
+/* Older versions of libomp report omp_test_lock as omp_set_lock, and then say nothing if it fails.
+ * Only the function that calls us tells them apart. */
+static struct address_range lock_tests[2];
+
+static struct address_range function_beside(uintptr_t neighbour, const char *name)
+{
+    void *runtime = library_at(neighbour, name);
+    void *function = runtime ? symbol_find(runtime, name) : NULL;
+    Dl_info info;
+    void *symbol = NULL;
+    if (!function || !dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) || !symbol)
+        return (struct address_range){0, 0};
+    return (struct address_range){(uintptr_t)function,
+                                  (uintptr_t)function + ((ElfW(Sym) *)symbol)->st_size};
+}
+
+static inline bool only_tests(ompt_mutex_t kind, uintptr_t caller)
+{
+    const struct address_range *test = &lock_tests[kind == ompt_mutex_nest_lock];
+    return kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock ||
+           (caller >= test->start && caller < test->end);
+}
+
 static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
                        ompt_wait_id_t lock, const void *return_address)
 {
     (void)hint, (void)implementation, (void)return_address;
-    if (this_thread && wait_for(kind) != WAIT_NONE && kind != ompt_mutex_test_lock &&
-        kind != ompt_mutex_test_nest_lock)
+    if (this_thread && wait_for(kind) != WAIT_NONE && !only_tests(kind, RETURN_ADDRESS))
         wait_begin(this_thread, wait_for(kind), lock);
 }
 
@@ -260,7 +283,9 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     if (!set)
         return 0;
-        /* The casts check each handler against the type that the header gives it. */
+    lock_tests[0] = function_beside((uintptr_t)lookup, "__kmpc_test_lock");
+    lock_tests[1] = function_beside((uintptr_t)lookup, "__kmpc_test_nest_lock");
+    /* The casts check each handler against the type that the header gives it. */
 #define LISTEN(event, type, handler) \
     set(ompt_callback_##event, (ompt_callback_t)(ompt_callback_##type##_t){handler})
     LISTEN(parallel_begin, parallel_begin, on_parallel_begin);

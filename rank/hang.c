@@ -11,6 +11,9 @@ enum {
     /* Wiring up a job takes seconds in which nothing else can move. */
     INIT_PATIENCE_MS = 20000,
     HEARTBEAT_LATE_MS = 3000,
+    /* A job that stalls at every step is not told so each time, yet a later deadlock must not wait
+     * for as long as the longest stall has lasted. */
+    REMEMBERED_TIMEOUTS = 4,
 };
 
 static bool is_blocked(const struct thread_state *state)
@@ -123,7 +126,9 @@ void hang_watch_node(void)
     uint64_t quiet = node_quiet_ms(&waiting);
     if (timeout == 0 || quiet < timeout) {
         job_raise(WORD_VETO, job_word(WORD_PROBE));
-        page->hang_reported_at_ms = page->probe_ends_ms = 0;
+        page->hang_reported_at_ms =
+            min_u64(page->hang_reported_at_ms, REMEMBERED_TIMEOUTS * timeout);
+        page->probe_ends_ms = 0;
         return;
     }
     uint32_t latest = job_word(WORD_RAISED + EVENT_SNAPSHOT);

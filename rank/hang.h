@@ -9,7 +9,7 @@ void hang_watch_rank(uint64_t elapsed_ms);
 /* Asks the other nodes, and raises a snapshot if none has moved either. */
 void hang_watch_node(void);
 
-/* The next snapshot of the same hang comes when it has lasted twice as long. */
+/* The next snapshot comes when a hang has lasted twice as long. */
 void hang_note_snapshot(void);
 
 #endif

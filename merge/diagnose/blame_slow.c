@@ -1,5 +1,10 @@
 #include "merge/diagnose/blame.h"
+#include "merge/diagnose/meetings.h"
 #include "merge/util/words.h"
+
+#define SLOW_WORK_ADVICE                                                                          \
+    "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look there for a " \
+    "loop without end, or for input or output that blocks."
 
 static node_list those_waited_for(const struct waits *waits)
 {
@@ -41,6 +46,11 @@ struct rank_set ranks_that_wait(const struct verdict *verdict, const struct wait
     return ranks;
 }
 
+static const char *they_are(const struct verdict *verdict)
+{
+    return rank_set_count(&verdict->ranks) == 1 ? "It is" : "They are";
+}
+
 static const char *blame_the_absent(struct verdict *verdict, const node_list *needed)
 {
     static const char *const reasons[][2] = {
@@ -62,8 +72,7 @@ static const char *blame_the_absent(struct verdict *verdict, const node_list *ne
     }
     if (first) {
         verdict->advice = reasons[first][1];
-        return words("%s %s.", rank_set_count(&verdict->ranks) == 1 ? "It is" : "They are",
-                     reasons[first][0]);
+        return words("%s %s.", they_are(verdict), reasons[first][0]);
     }
     bool anyone_runs = false;
     bool anyone_missing = false;
@@ -75,41 +84,104 @@ static const char *blame_the_absent(struct verdict *verdict, const node_list *ne
         return NULL;
     verdict_blame(verdict, job->missing.ranges.items[0].first, NULL, "silent");
     rank_set_add_all(&verdict->ranks, &job->missing);
-    verdict->advice = "Look at the nodes of those ranks.";
-    return "They are silent: there is no dump from there.";
+    verdict->advice = "Look at the node: it may be down, or its ranks stopped or swapping.";
+    return words("%s silent: there is no dump from there.", they_are(verdict));
 }
 
-/* With nobody running, what is left is a transfer or a collective that is under way. */
-static const char *blame_the_transfer(struct verdict *verdict, const struct waits *waits)
+static const char *blame_the_running(struct verdict *verdict, const struct waits *waits,
+                                     const node_list *needed)
 {
+    list_each (node, *needed)
+        if (is_running(*node))
+            verdict_blame_for_activity(verdict, (*node)->waiter->thread);
+    if (verdict->culprits.count == 0)
+        return NULL;
+    verdict->advice = SLOW_WORK_ADVICE;
+    if (ranks_that_wait(verdict, waits).ranges.count)
+        return words("%s running, outside MPI.", they_are(verdict));
+    return words("%s is still running, and other threads wait for it.",
+                 capitalized(thread_label(verdict->culprits.items[0].thread)));
+}
+
+static const char *blame_callbacks(struct verdict *verdict, const struct waits *waits)
+{
+    list_each (waiter, waits->waiters)
+        if ((*waiter)->call && thread_is_in_callback((*waiter)->thread))
+            verdict_blame_for_activity(verdict, (*waiter)->thread);
+    if (verdict->culprits.count == 0)
+        return NULL;
+    verdict->advice = SLOW_WORK_ADVICE;
+    return words("%s running a function of the program that MPI has called.", they_are(verdict));
+}
+
+static struct rank_set partners_of_all(struct waits *waits)
+{
+    struct rank_set partners = {0};
+    struct map seen = {0};
+    list_each (each, waits->waiters) {
+        const struct meeting *meeting = (*each)->under_way;
+        rank_set_add_all(&partners, &(*each)->partners);
+        if (!meeting || map_get(&seen, meeting->identity, 0))
+            continue;
+        *map_place(&seen, meeting->identity, 0) = *each;
+        const member_list *members = members_of(waits, meeting->identity);
+        list_each (member, *members)
+            rank_set_add(&partners, member->rank->process.rank);
+    }
+    return partners;
+}
+
+static bool is_in_mpi(const struct rank_dump *rank)
+{
+    list_each (thread, rank->threads)
+        if (thread_call(thread))
+            return true;
+    return false;
+}
+
+/* Most MPIs move data only while both sides are inside them. */
+static const char *blame_idle_partners(struct verdict *verdict, struct waits *waits)
+{
+    struct rank_set partners = partners_of_all(waits);
+    list_each (waiter, waits->waiters)
+        if (!waiter_is_waiting(*waiter) && rank_set_has(&partners, waiter_rank(*waiter)) &&
+            !is_in_mpi((*waiter)->thread->rank))
+            verdict_blame_for_activity(verdict, (*waiter)->thread);
+    if (verdict->culprits.count == 0)
+        return NULL;
+    verdict->advice = "Many MPIs move data only during MPI calls. Call MPI_Test now and then in "
+                      "long work, or turn on your MPI's progress thread.";
+    return words("%s running outside MPI, with a transfer still open.", they_are(verdict));
+}
+
+/* What is left is a transfer or a collective that is under way, or a task that is detached. */
+static const char *blame_the_unseen(struct verdict *verdict, const struct waits *waits)
+{
+    bool in_mpi = false;
     list_each (each, waits->waiters) {
         const struct waiter *waiter = *each;
-        if (waiter_is_waiting(waiter) &&
-            (waiter->node->moves || (waiter->meeting && waiter->meeting->node->moves)))
-            verdict_blame_for_activity(verdict, waiter->thread);
+        if (!waiter_is_waiting(waiter) ||
+            !(waiter->node->moves || (waiter->meeting && waiter->meeting->node->moves)))
+            continue;
+        verdict_blame_for_activity(verdict, waiter->thread);
+        in_mpi |= waiter->call != NULL;
     }
-    verdict->advice = "If the data is not that large, suspect the network or the file system.";
-    return verdict->culprits.count
-               ? "Nothing that can be seen holds these calls up, so they may yet end."
-               : NULL;
+    if (verdict->culprits.count == 0)
+        return NULL;
+    verdict->advice = in_mpi
+                          ? "If the data is not that large, suspect the network or the file system."
+                          : "Look for a detached task whose event has not been fulfilled.";
+    return "Nothing that can be seen holds these waits up, so they may yet end.";
 }
 
 const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
 {
     node_list needed = those_waited_for(waits);
     const char *reason = blame_the_absent(verdict, &needed);
-    if (reason)
-        return reason;
-    list_each (node, needed)
-        if (is_running(*node))
-            verdict_blame_for_activity(verdict, (*node)->waiter->thread);
-    if (verdict->culprits.count == 0)
-        return blame_the_transfer(verdict, waits);
-    verdict->advice =
-        "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look "
-        "there for a loop without end, or for input or output that blocks.";
-    return rank_set_count(&verdict->ranks) == 1 ? "It is running, outside MPI."
-                                                : "They are running, outside MPI.";
+    reason = reason ? reason : blame_the_running(verdict, waits, &needed);
+    reason = reason ? reason : blame_callbacks(verdict, waits);
+    reason = reason ? reason : blame_idle_partners(verdict, waits);
+    return reason ? reason : blame_the_unseen(verdict, waits);
 }
 
 void blame_if_waited_for(struct verdict *verdict)

@@ -139,3 +139,26 @@ node_list graph_cycle(const struct graph *graph, struct node *start)
         list_add(cycle, backwards.items[i]);
     return cycle;
 }
+
+node_list graph_chain(const struct graph *graph, struct node *end)
+{
+    list_each (node, graph->nodes)
+        (*node)->reached_from = NULL;
+    node_list reached = {0};
+    const struct node *farthest = end;
+    list_add(reached, end);
+    for (size_t i = 0; i < reached.count; i++) {
+        const struct node *node = reached.items[i];
+        list_each (waiting, node->needed_by) {
+            if (*waiting == end || (*waiting)->reached_from || (*waiting)->moves)
+                continue;
+            (*waiting)->reached_from = node;
+            list_add(reached, *waiting);
+            farthest = (*waiting)->waiter ? *waiting : farthest;
+        }
+    }
+    node_list chain = {0};
+    for (const struct node *node = farthest; node; node = node->reached_from)
+        list_add(chain, (struct node *)node);
+    return chain;
+}

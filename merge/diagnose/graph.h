@@ -15,7 +15,7 @@ struct node {
     bool released; /* it can move, now or after others have */
     bool in_core;  /* stuck, and waiting for nothing stuck that does not wait for it in turn */
 
-    /* What it stands for; the graph does not look. */
+    /* What it stands for; only graph_chain() looks. */
     struct waiter *waiter;
     int rank; /* of a node that stands for a whole rank, else -1 */
 
@@ -40,5 +40,8 @@ node_list graph_needed_by(const struct graph *graph, node_list starts);
 
 /* The shortest way from a stuck node back to itself, in order; empty if there is none. */
 node_list graph_cycle(const struct graph *graph, struct node *start);
+
+/* The shortest way to `end` from the thread that is farthest from it, in order. */
+node_list graph_chain(const struct graph *graph, struct node *end);
 
 #endif

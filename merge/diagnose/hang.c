@@ -3,11 +3,9 @@
 
 #include "merge/diagnose/blame.h"
 #include "merge/diagnose/diagnose.h"
-#include "merge/link/activity.h"
-#include "merge/util/words.h"
+#include "merge/diagnose/explain.h"
 
 #define LEAST_STILL_SECONDS 0.4
-enum { CYCLE_STEPS_SHOWN = 8, MEETINGS_SHOWN = 2, THREADS_SHOWN = 4 };
 
 /* Ranks dump at different moments. Each thread's wait must span them all. */
 static bool all_were_still_at_once(const struct waits *waits)
@@ -34,104 +32,6 @@ static bool anything_moves(const struct waits *waits)
             return true;
     return waits->waiters.count == 0 || waits->job->record_only.ranges.count ||
            waits->job->missing.ranges.count;
-}
-
-static void describe_cycle(struct verdict *verdict, const struct waits *waits)
-{
-    const struct thread_dump *first =
-        verdict->culprits.count ? verdict->culprits.items[0].thread : NULL;
-    const struct waiter *start = first ? waits_waiter(waits, first) : NULL;
-    node_list cycle = start ? graph_cycle(&waits->graph, start->node) : (node_list){0};
-    LIST(const struct thread_dump *) threads = {0};
-    struct map ranks = {0};
-    list_each (node, cycle) {
-        if (!(*node)->waiter)
-            continue;
-        list_add(threads, (*node)->waiter->thread);
-        *map_place(&ranks, (uintptr_t)(*node)->waiter->thread->rank, 0) = *node;
-    }
-    const char *text = NULL;
-    for (size_t i = 0; threads.count > 1 && i <= threads.count; i++) {
-        const struct thread_dump *thread = threads.items[i % threads.count];
-        if (i < CYCLE_STEPS_SHOWN || i == threads.count)
-            text = words_join(text, " -> ",
-                              ranks.count == threads.count ? words("%d", thread->rank->process.rank)
-                              : ranks.count == 1           ? thread_label(thread)
-                                                 : words("%d (%s)", thread->rank->process.rank,
-                                                         thread_label(thread)));
-        else if (i == CYCLE_STEPS_SHOWN)
-            text = words("%s -> (%zu more)", text, threads.count - i);
-    }
-    if (text)
-        verdict_detail(verdict, "Cycle: %s%s.", ranks.count > 1 ? "rank " : "", text);
-}
-
-static void describe_meetings(struct verdict *verdict, const struct waits *waits)
-{
-    struct map seen = {0};
-    list_each (each, waits->waiters) {
-        const struct waiter *waiter = *each;
-        const struct meeting *meeting = waiter->meeting;
-        if (!meeting || meeting->absent.ranges.count == 0 || seen.count == MEETINGS_SHOWN ||
-            map_get(&seen, (uintptr_t)meeting, 0))
-            continue;
-        *map_place(&seen, (uintptr_t)meeting, 0) = *each;
-        struct trace trace = trace_of(waiter->thread, VIEW_USER);
-        verdict_detail(verdict, "%s: %u of %u have entered, %s %s not.",
-                       activity_words(waiter->thread, &trace, DETAIL_EXACT), meeting->entered,
-                       meeting->size, rank_set_phrase(&meeting->absent, "rank"),
-                       rank_set_count(&meeting->absent) == 1 ? "has" : "have");
-    }
-}
-
-/* For the first rank to look at: who is at an OpenMP wait, and whom they lack. */
-static void describe_team(struct verdict *verdict, const struct waits *waits)
-{
-    int rank = verdict->culprits.count ? verdict->culprits.items[0].rank : -1;
-    struct map seen = {0};
-    list_each (each, waits->waiters) {
-        const struct waiter *waiter = *each;
-        const struct thread_state *state = &waiter->thread->state;
-        uint64_t object = waiter->lock_owner ? state->wait_object : state->team;
-        if (waiter->thread->rank->process.rank != rank || waiter->doing != DOING_WAIT ||
-            state->wait == WAIT_JOIN || seen.count == THREADS_SHOWN ||
-            map_get(&seen, state->wait, object))
-            continue;
-        *map_place(&seen, state->wait, object) = *each;
-        struct rank_set here = {0};
-        struct rank_set needed = {0};
-        list_each (other, waiter->thread->rank->threads)
-            if (thread_doing(other) == DOING_WAIT && other->state.wait == state->wait &&
-                (waiter->lock_owner ? other->state.wait_object : other->state.team) == object &&
-                thread_number(other) >= 0)
-                rank_set_add(&here, thread_number(other));
-        list_each (node, waiter->node->needs)
-            if ((*node)->waiter && thread_number((*node)->waiter->thread) >= 0)
-                rank_set_add(&needed, thread_number((*node)->waiter->thread));
-        struct trace trace = trace_of(waiter->thread, VIEW_USER);
-        const struct place *place = activity_place(waiter->thread, &trace);
-        if (here.ranges.count && needed.ranges.count)
-            verdict_detail(verdict, "On rank %d, %s %s for %s at %s%s.", rank,
-                           rank_set_phrase(&here, "thread"),
-                           rank_set_count(&here) == 1 ? "waits" : "wait",
-                           rank_set_phrase(&needed, "thread"), wait_words(state->wait),
-                           place ? words(" (%s)", place_where(place)) : "");
-    }
-}
-
-static void explain(struct verdict *verdict, const struct waits *waits, const char *reason)
-{
-    struct rank_set waiting = ranks_that_wait(verdict, waits);
-    uint64_t count = rank_set_count(&waiting);
-    verdict->summary = words(
-        "Look at %s%s. %s", ranks_words(verdict->job, &verdict->ranks),
-        count == 0 ? ""
-                   : words(": %s wait%s for %s", words_count(count, "rank"), count == 1 ? "s" : "",
-                           rank_set_count(&verdict->ranks) == 1 ? "it" : "them"),
-        reason);
-    describe_meetings(verdict, waits);
-    describe_team(verdict, waits);
-    describe_cycle(verdict, waits);
 }
 
 bool diagnose_hang(struct verdict *verdict)
@@ -165,9 +65,9 @@ bool diagnose_hang(struct verdict *verdict)
     const char *reason = job->record_only.ranges.count ? NULL : blame_the_stuck(verdict, waits);
     bool stuck = reason != NULL;
     reason = stuck ? reason : blame_the_slow(verdict, waits);
-    if (!reason)
+    if (!reason || verdict->culprits.count == 0)
         return true;
-    explain(verdict, waits, reason);
+    explain_hang(verdict, waits, reason);
     if (stuck && verdict->kind != VERDICT_DEADLOCK)
         verdict_detail(verdict, "Not called a deadlock, because %s.",
                        !nothing_moves ? "other threads may still be moving"

@@ -16,7 +16,7 @@ bool could_be_in_flight(uint64_t bytes, double seconds)
            seconds * SLOWEST_BYTES_PER_SECOND;
 }
 
-message_list messages_of(const struct rank_dump *rank, const struct call *call)
+message_list messages_of(const struct rank_dump *rank, const struct call *call, uint32_t waiter)
 {
     enum call_class class = call_class(call->id);
     const struct comm *comm = rank_comm(rank, call->comm);
@@ -28,7 +28,8 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call)
                               .peer = call->flags & CALL_VARIED ? PEER_ANY : call->peer,
                               .tag = call->flags & CALL_VARIED ? TAG_ANY : call->tag,
                               .bytes = probes ? 0 : call->bytes,
-                              .site = call->site};
+                              .waiter = waiter,
+                              .call = *call};
     message_list list = {0};
     bool receives =
         probes || class == CLASS_RECV || class == CLASS_IRECV || class == CLASS_RECV_INIT;
@@ -44,9 +45,9 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call)
 }
 
 static void index_call(struct messages *messages, const struct rank_dump *rank,
-                       const struct call *call)
+                       const struct call *call, uint32_t waiter)
 {
-    message_list found = messages_of(rank, call);
+    message_list found = messages_of(rank, call, waiter);
     list_each (message, found) {
         if (message->only_probes)
             continue;
@@ -65,11 +66,15 @@ struct messages messages_index(const struct job *job)
     list_each (rank, job->ranks) {
         list_each (request, (*rank)->requests) {
             struct call posted = request_as_call(request);
-            index_call(&messages, *rank, &posted);
+            const struct thread_dump *waiter = rank_thread(*rank, request->waiter);
+            if (request->state != REQUEST_INACTIVE)
+                index_call(&messages, *rank, &posted,
+                           waiter && request_holds_up(request, waiter) ? request->waiter
+                                                                       : NO_THREAD);
         }
         list_each (thread, (*rank)->threads)
             if (thread_doing(thread) == DOING_MPI)
-                index_call(&messages, *rank, thread_call(thread));
+                index_call(&messages, *rank, thread_call(thread), thread->state.id);
     }
     return messages;
 }
@@ -106,37 +111,75 @@ static bool surplus_of(const struct rank_dump *sender, const struct rank_dump *r
     return true;
 }
 
+static bool surplus_for(const struct job *job, const struct message *message, int *surplus)
+{
+    const struct rank_dump *peer = job_rank(job, message->peer);
+    return surplus_of(message->sends ? message->rank : peer, message->sends ? peer : message->rank,
+                      message->identity, message->tag, surplus);
+}
+
+/* The open receives that are counted with this one, but that its thread is not waiting for. A
+ * deficit may be theirs. */
+static int receives_posted_ahead(const struct messages *messages, const struct message *receive)
+{
+    const message_list *open =
+        map_get(&messages->receives_at, (uint64_t)receive->rank->process.rank, 0);
+    int count = 0;
+    for (size_t i = 0; open && i < open->count; i++) {
+        const struct message *other = &open->items[i];
+        count += other->waiter != receive->waiter && other->peer == receive->peer &&
+                 other->tag >= 0 &&
+                 traffic_lane(other->identity, other->tag) ==
+                     traffic_lane(receive->identity, receive->tag);
+    }
+    return count;
+}
+
+/* A request stays open until it is waited for, long after it has had its own counterpart. */
+static bool is_spent(const struct job *job, const struct message *other,
+                     const struct message *message)
+{
+    const struct message *send = other->sends ? other : message;
+    const struct message *receive = other->sends ? message : other;
+    bool is_counted = receive->peer >= 0 && receive->tag >= 0 && !receive->only_probes;
+    int surplus;
+    if (!surplus_for(job, send, &surplus))
+        return false;
+    return other->sends ? surplus < !is_counted : is_counted && surplus > 0;
+}
+
 enum fate message_fate(const struct messages *messages, const struct message *message,
                        double still_seconds)
 {
     if (message->identity == UNKNOWN_IDENTITY || (message->peer < 0 && message->peer != PEER_ANY))
         return FATE_MOVING;
+    int surplus = 0;
+    bool counted = surplus_for(messages->job, message, &surplus);
+    if (counted && !message->sends &&
+        surplus - message->only_probes + receives_posted_ahead(messages, message) < 0)
+        return FATE_UNMATCHED;
+
     const message_list *others =
         message->sends ? map_get(&messages->receives_at, (uint64_t)message->peer, 0)
                        : map_get(&messages->sends_to, (uint64_t)message->rank->process.rank, 0);
     bool paired = false;
     for (size_t i = 0; others && i < others->count; i++) {
-        const struct message *send = message->sends ? message : &others->items[i];
-        if (!matches(send, message->sends ? &others->items[i] : message))
+        const struct message *other = &others->items[i];
+        const struct message *send = message->sends ? message : other;
+        if (!matches(send, message->sends ? other : message))
             continue;
         if (could_be_in_flight(send->bytes, still_seconds))
             return FATE_MOVING;
-        paired = true;
+        paired |= !is_spent(messages->job, other, message);
     }
-
-    const struct rank_dump *peer = job_rank(messages->job, message->peer);
-    int surplus = 0;
-    bool counted = message->sends
-                       ? surplus_of(message->rank, peer, message->identity, message->tag, &surplus)
-                       : surplus_of(peer, message->rank, message->identity, message->tag, &surplus);
-    if (counted && !message->sends && surplus - message->only_probes < 0)
-        return FATE_UNMATCHED;
     if (paired)
         return FATE_PAIRED;
     /* A buffered send has returned, and its data may still be travelling. */
     if (!message->sends && could_be_in_flight(message->bytes, still_seconds))
         return FATE_MOVING;
-    return counted && message->sends && surplus > 0 ? FATE_UNMATCHED : FATE_ALONE;
+    if (!counted || (!message->sends && surplus < 0))
+        return FATE_ALONE;
+    return message->sends && surplus > 0 ? FATE_UNMATCHED : FATE_BALANCED;
 }
 
 const char *message_hint(const struct messages *messages, const struct message *receive)

@@ -16,7 +16,8 @@ struct message {
     int32_t peer;
     int32_t tag;
     uint64_t bytes;
-    uint64_t site;
+    uint32_t waiter; /* the id of the thread that waits for it, or NO_THREAD */
+    struct call call;
 };
 
 typedef LIST(struct message) message_list;
@@ -30,12 +31,13 @@ struct messages {
 enum fate {
     FATE_MOVING,    /* it may be under way, or we cannot tell */
     FATE_PAIRED,    /* the peer has the counterpart open, and it has had time enough */
+    FATE_BALANCED,  /* the peer has none open, and the counts say that it probably had */
     FATE_ALONE,     /* the peer has none open, but may have had */
     FATE_UNMATCHED, /* the counts say that the peer never did its part */
 };
 
 /* The zero, one or two messages of a call. */
-message_list messages_of(const struct rank_dump *rank, const struct call *call);
+message_list messages_of(const struct rank_dump *rank, const struct call *call, uint32_t waiter);
 
 struct messages messages_index(const struct job *job);
 enum fate message_fate(const struct messages *messages, const struct message *message,

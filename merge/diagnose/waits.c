@@ -41,6 +41,26 @@ static bool is_bystander(const struct thread_dump *thread)
            !is_joined(thread);
 }
 
+/* Any thread can fulfil the event of a detached task, and so free those that depend on it. */
+static bool has_dependent_tasks(const struct rank_dump *rank)
+{
+    list_each (thread, rank->threads)
+        if (thread_waits_at(thread, WAIT_DEPEND))
+            return true;
+    list_each (scope, rank->referents.scopes)
+        if (scope->state == SCOPE_CREATED)
+            return true;
+    return false;
+}
+
+static void note_bystander(struct waits *waits, const struct thread_dump *thread)
+{
+    if (may_call_mpi(thread) || has_dependent_tasks(thread->rank))
+        waits->doubt = words("rank %d has another thread (%s), which may yet %s",
+                             thread->rank->process.rank, thread_label(thread),
+                             may_call_mpi(thread) ? "call MPI" : "complete a detached task");
+}
+
 static void add_thread(struct waits *waits, const struct thread_dump *thread)
 {
     enum doing doing = thread_doing(thread);
@@ -48,9 +68,8 @@ static void add_thread(struct waits *waits, const struct thread_dump *thread)
     if (doing == DOING_IDLE || doing == DOING_EXITED || thread_is_helper(thread))
         return;
     if (doing == DOING_WORK && is_bystander(thread)) {
-        if (may_call_mpi(thread))
-            waits->doubt = words("rank %d has another thread (%s), which may yet call MPI", rank,
-                                 thread_label(thread));
+        if (!thread_only_computes(thread))
+            note_bystander(waits, thread);
         return;
     }
     struct waiter *waiter = NEW(struct waiter);
@@ -88,7 +107,7 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
         add_rank(waits, *rank, as_recorded);
     list_each (each, waits->waiters) {
         struct waiter *waiter = *each;
-        if (waiter->call)
+        if (waiter->call && !thread_is_in_callback(waiter->thread))
             waits_add_mpi_edges(waits, waiter);
         else if (waiter->doing == DOING_WAIT)
             waits_add_openmp_edges(waits, waiter);

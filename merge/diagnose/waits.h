@@ -25,16 +25,20 @@ struct waiter {
     enum doing doing;
     const struct call *call; /* in MPI, or polling */
     struct node *node;
-    message_list blockers;   /* the messages that hold it up */
-    struct meeting *meeting; /* or the collective */
+    message_list blockers;           /* the messages that hold it up */
+    struct meeting *meeting;         /* or the collective */
+    struct rank_set partners;        /* those whose part is done, but for moving the data */
+    const struct meeting *under_way; /* a collective that all have entered */
     const struct thread_dump *lock_owner;
     const struct held_lock *lock;
 };
 
+typedef LIST(struct waiter *) waiter_list;
+
 struct waits {
     const struct job *job;
     struct graph graph;
-    LIST(struct waiter *) waiters; /* every thread that takes part, waiting or not */
+    waiter_list waiters; /* every thread that takes part, waiting or not */
     struct messages messages;
     mismatch_list mismatches;
     const char *doubt; /* why this cannot be called a deadlock even if nothing moves in the graph */
@@ -53,14 +57,18 @@ static inline bool waiter_is_waiting(const struct waiter *waiter)
     return waiter->doing != DOING_WORK;
 }
 
-/* For the two files that add edges. */
-struct waiter *waits_waiter(const struct waits *waits,
-                            const struct thread_dump *thread); /* or NULL */
+static inline int waiter_rank(const struct waiter *waiter)
+{
+    return waiter->thread->rank->process.rank;
+}
+
+/* NULL for a thread that takes no part. */
+struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread);
+
+/* For the files that add edges. */
 struct node *waits_rank_node(struct waits *waits, int rank);
+void waits_add_window_edges(struct waits *waits, struct waiter *waiter);
 void waits_add_mpi_edges(struct waits *waits, struct waiter *waiter);
 void waits_add_openmp_edges(struct waits *waits, struct waiter *waiter);
-
-/* Whether the thread is in that region, or has opened a nested one from it. */
-bool thread_belongs_to(const struct thread_dump *thread, const struct scope *team);
 
 #endif

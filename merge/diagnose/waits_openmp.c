@@ -1,7 +1,8 @@
 /* Whom a thread needs that waits outside MPI. A thread that gets no edge counts as moving. */
 #include "merge/diagnose/waits.h"
 
-bool thread_belongs_to(const struct thread_dump *thread, const struct scope *team)
+/* Whether the thread is in that region, or has opened a nested one from it. */
+static bool thread_belongs_to(const struct thread_dump *thread, const struct scope *team)
 {
     const struct scope *region = thread_team(thread);
     for (int depth = 0; region && region != team && depth < LONGEST_ANCESTRY; depth++)
@@ -25,8 +26,7 @@ static void need_the_absent(const struct waits *waits, struct waiter *waiter)
     const struct scope *team = thread_team(self);
     for (size_t i = 0; team && i < self->rank->threads.count; i++) {
         const struct thread_dump *other = &self->rank->threads.items[i];
-        bool is_here = thread_team(other) == team && thread_doing(other) == DOING_WAIT &&
-                       other->state.wait == self->state.wait;
+        bool is_here = thread_team(other) == team && thread_waits_at(other, self->state.wait);
         if (!is_here && thread_belongs_to(other, team))
             need_thread(waits, waiter, other);
     }

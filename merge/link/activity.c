@@ -173,10 +173,48 @@ const char *activity_words(const struct thread_dump *thread, const struct trace 
     return top->function ? words("running in %s", place_name(top)) : "running";
 }
 
+/* gcc gives the call that creates a task some other statement's line. */
+static const struct place *task_being_created(const struct thread_dump *thread)
+{
+    list_each (frame, thread->frames) {
+        if (library_at(thread->rank, frame->pc) != LIBRARY_PROGRAM)
+            continue;
+        list_each (task, thread->rank->referents.scopes)
+            if (task->state == SCOPE_CREATED && task->site == frame->pc)
+                return symbolize_construct(thread->rank, task);
+        break;
+    }
+    return NULL;
+}
+
 const struct place *activity_place(const struct thread_dump *thread, const struct trace *trace)
 {
     const struct call *call = thread_call(thread);
     if (call)
         return symbolize_call_site(thread->rank, call->site);
+    const struct place *task =
+        thread_waits_at(thread, WAIT_DEPEND) ? task_being_created(thread) : NULL;
+    if (task)
+        return task;
     return thread->frames.count || thread_doing(thread) == DOING_WAIT ? trace_top(trace) : NULL;
+}
+
+const struct place *activity_site(const struct thread_dump *thread)
+{
+    struct trace trace = trace_of(thread, VIEW_USER);
+    return activity_place(thread, &trace);
+}
+
+const char *activity_where(const struct thread_dump *thread)
+{
+    const struct place *place = activity_site(thread);
+    return place ? place_where(place) : "an unknown place";
+}
+
+const char *activity_name(const struct thread_dump *thread)
+{
+    const struct call *call = thread_call(thread);
+    if (call)
+        return call_name(call->id, call->flags & CALL_LARGE_COUNT);
+    return thread_doing(thread) == DOING_WAIT ? wait_words(thread->state.wait) : "running";
 }

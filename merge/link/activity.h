@@ -27,4 +27,10 @@ const char *activity_words(const struct thread_dump *thread, const struct trace 
 /* Where that is; NULL if unknown. */
 const struct place *activity_place(const struct thread_dump *thread, const struct trace *trace);
 
+/* The same for a caller that has no trace at hand; and as "halo.c:12", never NULL. */
+const struct place *activity_site(const struct thread_dump *thread);
+const char *activity_where(const struct thread_dump *thread);
+/* In a word or two: "MPI_Recv", "a taskwait", "running" */
+const char *activity_name(const struct thread_dump *thread);
+
 #endif

@@ -1,26 +1,40 @@
 #include "merge/link/threads.h"
 
+#include <string.h>
+
 #include "format/calls.h"
+#include "format/text.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 /* A poller that sleeps between its polls is still one. */
 #define POLLING_PAUSE_SECONDS 2.0
 
+/* An address in the code that the thread was started for; 0 if unknown. */
+static uint64_t origin_of(const struct thread_dump *thread)
+{
+    if (thread->state.start_routine)
+        return thread->state.start_routine;
+    /* It started before we did, as UCX's does: judge by the bottom of its stack. */
+    for (size_t i = thread->frames.count; i-- > 0;)
+        if (library_at(thread->rank, thread->frames.items[i].pc) != LIBRARY_SYSTEM)
+            return thread->frames.items[i].pc;
+    return 0;
+}
+
 bool thread_is_helper(const struct thread_dump *thread)
 {
-    const struct thread_state *state = &thread->state;
-    if (state->role != ROLE_OTHER || state->calls)
-        return state->role == ROLE_MPI_HELPER;
-    if (state->start_routine)
-        return library_at(thread->rank, state->start_routine) == LIBRARY_MPI;
-    /* It started before we did, as UCX's does: judge by the bottom of its stack. */
-    for (size_t i = thread->frames.count; i-- > 0;) {
-        enum library library = library_at(thread->rank, thread->frames.items[i].pc);
-        if (library != LIBRARY_SYSTEM)
-            return library == LIBRARY_MPI;
-    }
-    return false;
+    if (thread->state.role != ROLE_OTHER || thread->state.calls)
+        return thread->state.role == ROLE_MPI_HELPER;
+    uint64_t origin = origin_of(thread);
+    return origin && library_at(thread->rank, origin) == LIBRARY_MPI;
+}
+
+bool thread_only_computes(const struct thread_dump *thread)
+{
+    const struct module *module = rank_module(thread->rank, origin_of(thread));
+    const char *file = module ? text_basename(rank_string(thread->rank, module->path)) : "";
+    return text_starts(file, "lib") && strstr(file, "openblas");
 }
 
 const struct scope *thread_team(const struct thread_dump *thread)
@@ -53,8 +67,8 @@ const char *thread_label(const struct thread_dump *thread)
                  thread->state.id);
 }
 
-/* The record can be out of date: a longjmp leaves a call without telling us, and libomp reports a
- * failed omp_test_lock as a wait that never ends. An exact backtrace settles it. */
+/* The record can be out of date: a longjmp leaves a call without telling us, and a runtime may
+ * report a failed omp_test_lock as a wait that never ends. An exact backtrace settles it. */
 static bool stack_denies(const struct thread_dump *thread, enum library expected)
 {
     if (thread->state.capture != CAPTURE_EXACT || thread->frames.count == 0)
@@ -116,10 +130,53 @@ enum doing thread_doing(const struct thread_dump *thread)
     return is_between_polls(thread) ? DOING_POLLING : DOING_WORK;
 }
 
+bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind)
+{
+    return thread->state.wait == kind && thread_doing(thread) == DOING_WAIT;
+}
+
+struct rank_set teammates_at(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    bool is_shared = state->wait <= WAIT_REGION_END || state->wait == WAIT_ORDERED;
+    bool is_lock = state->wait >= WAIT_CRITICAL;
+    struct rank_set numbers = {0};
+    list_each (other, thread->rank->threads)
+        if (thread_number(other) >= 0 && thread_team(other) == thread_team(thread) &&
+            thread_waits_at(other, state->wait) &&
+            (other == thread || is_shared ||
+             (is_lock && other->state.wait_object == state->wait_object)))
+            rank_set_add(&numbers, thread_number(other));
+    return numbers;
+}
+
 const struct call *thread_call(const struct thread_dump *thread)
 {
     const struct call *call = thread->state.life == THREAD_ALIVE ? current_call(thread) : NULL;
     return call || thread_doing(thread) != DOING_POLLING ? call : list_last(thread->calls);
+}
+
+/* A library that we cannot name may as well be a part of the MPI, unless it has called MPI. */
+static bool has_called_mpi(const struct thread_dump *thread, uint64_t address)
+{
+    const struct module *module = rank_module(thread->rank, address);
+    list_each (call, thread->calls)
+        if (module && call->site >= module->start && call->site < module->end)
+            return true;
+    return false;
+}
+
+bool thread_is_in_callback(const struct thread_dump *thread)
+{
+    bool below_mpi = false;
+    for (size_t i = thread->frames.count; i-- > 0;) {
+        uint64_t pc = thread->frames.items[i].pc;
+        enum library library = library_at(thread->rank, pc);
+        if (below_mpi && library == LIBRARY_PROGRAM && has_called_mpi(thread, pc))
+            return true;
+        below_mpi |= library == LIBRARY_MPI;
+    }
+    return false;
 }
 
 double thread_still_seconds(const struct thread_dump *thread)

@@ -3,6 +3,7 @@
 #define MERGE_LINK_THREADS_H
 
 #include "merge/read/rank_dump.h"
+#include "merge/util/rank_set.h"
 
 enum doing {
     DOING_WORK,
@@ -15,6 +16,8 @@ enum doing {
 
 /* One that the MPI library started for itself. */
 bool thread_is_helper(const struct thread_dump *thread);
+/* One of a numerical library's pool, which runs no code of the program. */
+bool thread_only_computes(const struct thread_dump *thread);
 
 /* The open region that it belongs to, and the task or region that it runs; NULL outside all. */
 const struct scope *thread_team(const struct thread_dump *thread);
@@ -26,8 +29,14 @@ int thread_number(const struct thread_dump *thread);
 const char *thread_label(const struct thread_dump *thread);
 
 enum doing thread_doing(const struct thread_dump *thread);
+bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind);
+/* The numbers of the threads in its team that are at the same OpenMP wait, its own among them. */
+struct rank_set teammates_at(const struct thread_dump *thread);
+
 /* The call that it is in, or is polling with; NULL otherwise. */
 const struct call *thread_call(const struct thread_dump *thread);
+/* Whether that call is running code of the program, such as a reduction's operation. */
+bool thread_is_in_callback(const struct thread_dump *thread);
 
 /* For how long it has begun and finished nothing, as far as the monitor saw. */
 double thread_still_seconds(const struct thread_dump *thread);
