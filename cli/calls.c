@@ -79,6 +79,8 @@ static int list_calls(int count, char **arguments)
         renderers[format][invocation.values[FLAG_SUMMARY].count > 0];
     if (!render)
         fail_usage("--summary has no perfetto format");
+    if (render == calls_as_perfetto && invocation.values[FLAG_PENDING].count)
+        fail_usage("--pending has no perfetto format");
     struct call_listing listing = {.ranks = flag_set(&invocation, flags, FLAG_RANKS),
                                    .thread_ids = flag_set(&invocation, flags, FLAG_THREAD),
                                    .names = call_patterns(invocation.values[FLAG_CALL]),

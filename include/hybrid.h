@@ -74,6 +74,8 @@ __attribute__((constructor, unused)) static void hybrid_look_up_(void)
  * level 1 what created that, and so on. Async-signal-safe. */
 static inline int hybrid_query(unsigned level, struct hybrid_info *info)
 {
+    if (!info)
+        return HYBRID_INVALID;
     memset(info, 0, sizeof *info);
     return hybrid_functions_ ? hybrid_functions_->query(level, info, sizeof *info) : HYBRID_ABSENT;
 }

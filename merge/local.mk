@@ -85,6 +85,8 @@ libmerge_a_SOURCES = \
 	merge/static/read.c \
 	merge/symbolize/debug_info.c \
 	merge/symbolize/debug_info.h \
+	merge/symbolize/mpi_site.c \
+	merge/symbolize/mpi_site.h \
 	merge/symbolize/names.c \
 	merge/symbolize/names.h \
 	merge/symbolize/place.c \

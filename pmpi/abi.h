@@ -1,5 +1,5 @@
 /* What differs between the binary interfaces of MPI. The library is built without any mpi.h;
- * tests/abi.bats holds these values against each installed one. */
+ * tests/calls/headers.bats holds these values against each installed one. */
 #ifndef PMPI_ABI_H
 #define PMPI_ABI_H
 

@@ -2,6 +2,7 @@
 
 #include "pmpi/objects.h"
 #include "rank/misuse.h"
+#include "rank/rank.h"
 #include "rank/scopes.h"
 
 _Alignas(64) uint32_t checks_thread_inside;
@@ -32,7 +33,8 @@ void checks_outside_mpi(const struct invocation *invocation, uintptr_t site)
     int behind_our_back = 0;
     if (state == MPI_UNUSED)
         mpi.Initialized(&behind_our_back);
-    if (!behind_our_back)
+    /* The seat in the job, which makes it one warning for all ranks, comes with MPI_Init. */
+    if (!behind_our_back && rank_start_mpi())
         misuse_report(invocation->thread,
                       state == MPI_UNUSED ? MISUSE_BEFORE_INIT : MISUSE_AFTER_FINALIZE,
                       invocation->target->id, site, NO_THREAD);

@@ -12,6 +12,12 @@
 
 enum { ERROR_NO_MPI = 16, POLLS_PER_CLOCK_READ = 64 };
 
+/* Of the wrapper that the thread's `mpi_call` came through. */
+static THREAD_LOCAL struct {
+    const void *frame;
+    uintptr_t return_address;
+} outermost;
+
 static inline int forward(const struct target *target, word *arguments)
 {
     return UNLIKELY(target->narrowed) ? large_count_narrow(target, arguments)
@@ -156,7 +162,7 @@ static inline int repeat_poll(struct invocation *invocation, struct call *entry,
 static inline int record_call(struct invocation *invocation, struct stack_place caller)
 {
     struct thread *thread = invocation->thread;
-    uintptr_t site = caller_site(thread, caller, invocation->target->tool);
+    uintptr_t site = caller_of_mpi(thread, caller, invocation->target->tool);
     bool polls = class_polls(class_of(invocation));
     struct call *call = polls ? history_resume_poll(thread, invocation->target->id, site) : NULL;
     if (call)
@@ -181,7 +187,7 @@ static int follow_query(struct invocation *invocation, struct stack_place caller
 {
     if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
         checks_outside_mpi(invocation,
-                           caller_site(invocation->thread, caller, invocation->target->tool));
+                           caller_of_mpi(invocation->thread, caller, invocation->target->tool));
     if (invocation->decoded && invocation->target->id == CALL_Type_free)
         size_forget_type(invocation->arguments[0]);
     int result = forward(invocation->target, invocation->arguments);
@@ -190,14 +196,24 @@ static int follow_query(struct invocation *invocation, struct stack_place caller
     return result;
 }
 
-/* A longjmp or an exception out of MPI leaves `mpi_call` set, but no longer above us. */
+/* A longjmp or an exception out of MPI leaves `mpi_call` set. But then it is no longer above us,
+ * or the program's later calls have overwritten its frames. */
+static bool is_inside_a_call(const struct thread *thread, const void *frame)
+{
+    const struct invocation *outer = thread->mpi_call;
+    return (uintptr_t)outer > (uintptr_t)frame && outer->thread == thread &&
+           machine_caller(outermost.frame).pc == outermost.return_address;
+}
+
 COLD static struct thread *admit(const struct target *target, const void *frame)
 {
     if (LOAD(rank.phase) == RANK_INERT)
         return NULL;
     struct thread *thread = this_thread;
-    if (thread && (uintptr_t)thread->mpi_call > (uintptr_t)frame)
+    if (thread && is_inside_a_call(thread, frame))
         return NULL;
+    if (thread && thread->mpi_call)
+        collective_abandon(thread);
     bool armed = target->signature.class == CLASS_INIT
                      ? rank_start_mpi()
                      : LOAD(rank.phase) == RANK_ARMED || rank_arm();
@@ -232,6 +248,8 @@ int intercept(unsigned index, word *arguments, const void *frame)
     invocation.requests = NULL;
     invocation.decoded = mpi.decodable && record->process.mpi_state == MPI_RUNNING;
     invocation.size_unknown = invocation.wildcard = false;
+    outermost.frame = frame;
+    outermost.return_address = machine_caller(frame).pc;
     thread->mpi_call = &invocation;
     int result = target->signature.class == CLASS_QUERY
                      ? follow_query(&invocation, machine_caller(frame))

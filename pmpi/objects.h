@@ -9,6 +9,7 @@
 
 #include "pmpi/invocation.h"
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): collectives write a line of their own
 struct object {
     word handle;
     uint64_t identity;

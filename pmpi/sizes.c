@@ -75,14 +75,21 @@ static uint64_t sum_of_vector(struct invocation *invocation, bool in_place, bool
     return sum;
 }
 
+/* In the root's group of an intercommunicator, the count and the type may be anything; but for the
+ * root itself, where the call has only one of each. */
+static bool contributes_nothing(const struct invocation *invocation)
+{
+    int root = int_argument(invocation, ROOT);
+    return root < 0 && (root != mpi.abi.root || has(invocation, BUFFER));
+}
+
 void size_describe(struct invocation *invocation, bool succeeded)
 {
     invocation->size_unknown = false;
     bool in_place = has(invocation, BUFFER) && argument(invocation, BUFFER) == mpi.abi.in_place;
     enum parameter count = in_place ? COUNT2 : COUNT;
     uint64_t bytes;
-    /* In the root's group of an intercommunicator, these arguments may be anything. */
-    if (UNLIKELY(has(invocation, ROOT) && int_argument(invocation, ROOT) < 0))
+    if (UNLIKELY(has(invocation, ROOT) && contributes_nothing(invocation)))
         bytes = BYTES_UNKNOWN;
     else if (UNLIKELY(has(invocation, in_place ? COUNTS2 : COUNTS)))
         bytes = sum_of_vector(invocation, in_place, succeeded);

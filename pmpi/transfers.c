@@ -131,3 +131,14 @@ void collective_end(struct invocation *invocation)
     if (invocation->object)
         STORE(invocation->object->in_collective, 0);
 }
+
+void collective_abandon(const struct thread *thread)
+{
+    uint64_t current = thread->state->current;
+    struct object *object =
+        current
+            ? object_by_serial(thread->history->ring[(current - 1) % record->history_length].comm)
+            : NULL;
+    if (object)
+        REPLACE(object->in_collective, thread->state->id + 1, 0);
+}

@@ -18,6 +18,8 @@ void transfer_count(struct thread *thread, bool sends, uint32_t comm, int32_t pe
 
 void collective_begin(struct invocation *invocation);
 void collective_end(struct invocation *invocation);
+/* The thread's latest call, which may have been a collective, will never return. */
+void collective_abandon(const struct thread *thread);
 
 uint8_t op_of(const struct invocation *invocation);
 

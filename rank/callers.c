@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rank/modules.h"
+#include "rank/scopes.h"
 #include "rank/unwind.h"
 
 enum { RULE_BITS = 12, DEEPEST_DETOUR = 16 };
@@ -66,13 +67,41 @@ static bool step(const struct thread *thread, struct stack_place *place)
     return true;
 }
 
+static inline bool is_within(uintptr_t pc, struct address_range range)
+{
+    return pc - range.start < range.end - range.start;
+}
+
 uintptr_t caller_site(const struct thread *thread, struct stack_place place,
                       struct address_range also_skip)
 {
     for (int depth = 0; depth < DEEPEST_DETOUR; depth++) {
-        bool skipped = caller_library(place.pc) > LIBRARY_SYSTEM ||
-                       place.pc - also_skip.start < also_skip.end - also_skip.start;
+        bool skipped = caller_library(place.pc) > LIBRARY_SYSTEM || is_within(place.pc, also_skip);
         if (LIKELY(!skipped) || !step(thread, &place))
+            break;
+    }
+    return place.pc;
+}
+
+/* The body of a region or task ended in a jump to MPI, and so left no frame. */
+COLD static uintptr_t site_of_tail_call(const struct thread *thread, uintptr_t otherwise)
+{
+    uint32_t index = scope_current(thread->state);
+    if (!index)
+        return otherwise;
+    return scope_at(index)->body ? scope_at(index)->body + 1 : scope_at(index)->site;
+}
+
+uintptr_t caller_of_mpi(const struct thread *thread, struct stack_place place,
+                        struct address_range tool)
+{
+    for (int depth = 0; depth < DEEPEST_DETOUR; depth++) {
+        enum library library = caller_library(place.pc);
+        if (LIKELY(library <= LIBRARY_SYSTEM && !is_within(place.pc, tool)))
+            break;
+        if (library == LIBRARY_OPENMP || library == LIBRARY_HYBRID)
+            return site_of_tail_call(thread, place.pc);
+        if (!step(thread, &place))
             break;
     }
     return place.pc;

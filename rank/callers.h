@@ -19,6 +19,10 @@ enum library caller_library(uintptr_t pc);
 uintptr_t caller_site(const struct thread *thread, struct stack_place place,
                       struct address_range also_skip);
 
+/* The same for an MPI call, which is never the work of a frame beyond its own region or task. */
+uintptr_t caller_of_mpi(const struct thread *thread, struct stack_place place,
+                        struct address_range tool);
+
 uint32_t callers_collect(const struct thread *thread, struct stack_place place,
                          struct frame *frames, uint32_t capacity);
 

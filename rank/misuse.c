@@ -1,13 +1,11 @@
 #include "rank/misuse.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
-#include "format/files.h"
 #include "format/misuse.h"
 #include "format/text.h"
-#include "rank/job.h"
 #include "rank/modules.h"
+#include "rank/once.h"
 #include "rank/record.h"
 #include "rank/spawn.h"
 #include "rank/system.h"
@@ -24,27 +22,6 @@ static bool is_recorded(enum misuse_kind kind, uintptr_t site)
     return false;
 }
 
-/* The node page settles it among neighbours, and a file among nodes. */
-static bool is_first_in_job(uint64_t key)
-{
-    struct node_page *page = job.page;
-    if (!page)
-        return true;
-    for (int i = 0; i < ANNOUNCED_SITES; i++) {
-        if (REPLACE(page->announced_sites[i], 0, key)) {
-            char path[RUN_PATH_SIZE];
-            int fd = file_open(TEXT_FORMAT(path, "%s/" RUN_WARNED "%lx", node_page_run(page), key),
-                               O_WRONLY | O_CREAT | O_EXCL);
-            if (fd >= 0)
-                file_close(fd);
-            return fd >= 0 || errno != EEXIST;
-        }
-        if (LOAD(page->announced_sites[i]) == key)
-            break;
-    }
-    return false;
-}
-
 /* Its buffers are static, since the thread's stack may be tiny. */
 static void announce(const struct misuse *misuse)
 {
@@ -54,7 +31,7 @@ static void announce(const struct misuse *misuse)
     uint64_t key = hash_combine(misuse->kind, offset);
     for (const char *name = text_basename(path); *name; name++)
         key = hash_combine(key, (unsigned char)*name);
-    if (!is_first_in_job(key | 1))
+    if (!once_in_job(key))
         return;
 
     static char deed[320];

@@ -1,7 +1,7 @@
 /* The misuses that the ranks noted as they happened. */
 #include "format/misuse.h"
 #include "merge/diagnose/diagnose.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 void diagnose_misuse(struct verdict *verdict)
@@ -17,7 +17,8 @@ void diagnose_misuse(struct verdict *verdict)
                 .state = {.role = misuse->thread_num < 0 ? ROLE_OTHER : ROLE_OPENMP,
                           .thread_num = misuse->thread_num}};
             verdict_find(verdict, misuse_finding_kind(misuse->kind), &then,
-                         symbolize_call_site(rank, misuse->site), words("A thread %s.", deed));
+                         symbolize_mpi_site(rank, misuse->site, misuse->call),
+                         words("A thread %s.", deed));
         }
     }
 }

@@ -1,11 +1,14 @@
 #include "merge/render/calls.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "format/calls.h"
 #include "merge/link/activity.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -66,7 +69,7 @@ static void list_one(const struct past_call *past, void *context)
     struct listed_call listed = {
         .past = *past,
         .name = call_name(call->id, call->flags & CALL_LARGE_COUNT),
-        .site = symbolize_call_site(past->rank, call->site),
+        .site = symbolize_mpi_site(past->rank, call->site, call->id),
         .ancestry = ancestry_of(past->rank, past->referents, call->scope, call->thread_num),
         .time = calls_time(lister->listing->job, past->rank, call->start),
         .count = call->flags & CALL_FRUITLESS ? call->repeats : 1,
@@ -79,6 +82,27 @@ static void list_one(const struct past_call *past, void *context)
         memory_release_to(mark);
 }
 
+static int by_poster(const void *a, const void *b)
+{
+    const struct request *first = a;
+    const struct request *second = b;
+    return first->poster != second->poster ? COMPARE(first->poster, second->poster)
+                                           : COMPARE(first->site, second->site);
+}
+
+static void list_pending(const struct rank_dump *rank, struct lister *lister)
+{
+    LIST(struct request) requests = {0};
+    list_each (request, rank->requests)
+        if (request->state != REQUEST_INACTIVE)
+            list_add(requests, *request);
+    list_sort(requests, by_poster);
+    list_each (request, requests) {
+        struct call posted = request_as_call(request);
+        list_one(&(struct past_call){rank, request->poster, 0, &posted, &rank->referents}, lister);
+    }
+}
+
 void calls_each(struct call_listing *listing,
                 bool (*visit)(const struct listed_call *call, void *context), void *context)
 {
@@ -88,11 +112,7 @@ void calls_each(struct call_listing *listing,
         if (listing->ranks && !rank_set_has(listing->ranks, rank->process.rank))
             continue;
         if (listing->pending) {
-            list_each (request, rank->requests) {
-                struct call posted = request_as_call(request);
-                list_one(&(struct past_call){rank, request->poster, 0, &posted, &rank->referents},
-                         &lister);
-            }
+            list_pending(rank, &lister);
             continue;
         }
         struct history_gaps gaps = history_each(listing->job, rank, list_one, &lister);
@@ -117,13 +137,16 @@ const char *csv_text(const char *text)
 {
     if (!text || !*text)
         return "";
-    bool is_formula = strchr("=+-@\t\r", text[0]) != NULL;
-    if (!is_formula && !strpbrk(text, ",\"\r\n"))
-        return text;
-    char *field = allocate(2 * strlen(text) + 4);
-    char *end = stpcpy(field, is_formula ? "\"'" : "\"");
-    for (; *text; text++)
-        end = *text == '"' ? stpcpy(end, "\"\"") : mempcpy(end, text, 1);
-    *end = '"';
+    bool is_formula = strchr("=+-@", text[0]) != NULL;
+    bool quoted = is_formula || strpbrk(text, ",\"");
+    char *field = allocate(strlen("\\x00") * strlen(text) + sizeof "\"'\"");
+    char *end = stpcpy(field, is_formula ? "\"'" : quoted ? "\"" : "");
+    for (; *text; text++) {
+        if (iscntrl((unsigned char)*text))
+            end = stpcpy(end, words("\\x%02x", *text));
+        else
+            end = *text == '"' ? stpcpy(end, "\"\"") : mempcpy(end, text, 1);
+    }
+    *end = quoted ? '"' : '\0';
     return field;
 }

@@ -39,7 +39,8 @@ double calls_time(const struct job *job, const struct rank_dump *rank, uint64_t 
 /* "task 7 at halo.c:20 < parallel 3 at halo.c:16" */
 const char *ancestry_words(const struct ancestry *ancestry, bool with_ids);
 
-/* A CSV field that a spreadsheet will not take for a formula. NULL gives an empty one. */
+/* A CSV field, on one line, that a spreadsheet will not take for a formula. NULL gives an empty
+ * one. */
 const char *csv_text(const char *text);
 
 void calls_as_text(struct call_listing *listing);

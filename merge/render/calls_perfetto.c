@@ -1,5 +1,7 @@
 /* Chrome's trace events: a process for each rank, a track for each thread, and an arrow from where
  * a task or region was created to the first thing that it did. */
+#include <float.h>
+
 #include "merge/link/threads.h"
 #include "merge/render/calls.h"
 #include "merge/render/json.h"
@@ -9,17 +11,19 @@
 enum { REMEMBERED = 1 << 16 };
 
 #define CREATION_MICROSECONDS 0.001
-
-struct timeline {
-    const struct call_listing *listing;
-    uint64_t events;
-    uint64_t *drawn; /* a cache, since a trace has no bound; what it forgets is drawn twice */
-};
+#define NESTING_MARGIN_SECONDS 2e-9
 
 struct point {
     const struct rank_dump *rank;
     uint32_t thread_id;
     double seconds;
+};
+
+struct timeline {
+    const struct call_listing *listing;
+    uint64_t events;
+    struct point polls_end; /* of the latest fruitless poll */
+    uint64_t *drawn; /* a cache, since a trace has no bound; what it forgets is drawn twice */
 };
 
 static bool is_new(struct timeline *timeline, const struct rank_dump *rank, uint64_t first,
@@ -87,16 +91,33 @@ static void draw_links(struct timeline *timeline, const struct ancestry *ancestr
     }
 }
 
+/* Slices on a track must nest, but the polls of one loop overlap, and a duration is rounded. */
+static double nested_duration(struct timeline *timeline, const struct listed_call *listed,
+                              struct point at)
+{
+    double end = at.seconds + listed->duration * (1 - FLT_EPSILON);
+    struct point *outer = &timeline->polls_end;
+    if (!(listed->past.call->flags & CALL_FRUITLESS))
+        return end - at.seconds;
+    if (outer->rank == at.rank && outer->thread_id == at.thread_id && at.seconds < outer->seconds &&
+        end > outer->seconds - NESTING_MARGIN_SECONDS)
+        end = outer->seconds - NESTING_MARGIN_SECONDS;
+    *outer = (struct point){at.rank, at.thread_id, end};
+    return end > at.seconds ? end - at.seconds : 0;
+}
+
 static bool draw_call(const struct listed_call *listed, void *context)
 {
     const struct past_call *past = &listed->past;
     struct point at = {past->rank, past->thread_id, listed->time < 0 ? 0 : listed->time};
     json_t *arguments = json_call(past->rank, past->referents, past->call);
+    json_add_place(arguments, listed->site);
     json_object_set_new(arguments, "count", json_integer((json_int_t)listed->count));
     json_object_set_new(arguments, "ancestry", json_text(ancestry_words(&listed->ancestry, true)));
     name_track(context, at);
     emit(context, "X", listed->name, at,
-         json_pack("{ss sf so}", "cat", "mpi", "dur", listed->duration * 1e6, "args", arguments));
+         json_pack("{ss sf so}", "cat", "mpi", "dur", nested_duration(context, listed, at) * 1e6,
+                   "args", arguments));
     draw_links(context, &listed->ancestry, at);
     return false;
 }

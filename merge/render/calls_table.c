@@ -17,6 +17,7 @@ static json_t *json_listed(const struct listed_call *listed)
         json_pack("{si so sI}", "rank", past->rank->process.rank, "thread",
                   json_count(past->call->thread_num), "thread_id", (json_int_t)past->thread_id);
     json_object_update_new(object, json_call(past->rank, past->referents, past->call));
+    json_add_place(object, listed->site);
     json_object_update_new(
         object,
         json_pack("{so so sI sb sb sb so}", "time", json_seconds(listed->time, listed->time >= 0),

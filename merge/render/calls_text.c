@@ -16,16 +16,26 @@ struct printer {
 
 static void print_heading(struct printer *printer, const struct past_call *past)
 {
-    if (printer->rank == past->rank && printer->thread_id == past->thread_id)
-        return;
-    if (printer->rank)
+    if (printer->rank) {
+        if (printer->rank == past->rank && printer->thread_id == past->thread_id)
+            return;
         terminal_gap(printer->terminal);
+    }
     printer->rank = past->rank;
     printer->thread_id = past->thread_id;
     terminal_line(printer->terminal, STYLE_STRONG, "Rank %d, thread id %u%s",
                   past->rank->process.rank, past->thread_id, past->thread_id == 0 ? " (main)" : "");
     if (!printer->pending)
         terminal_line(printer->terminal, STYLE_FAINT, "  %11s  %7s  %s", "at (s)", "took", "call");
+}
+
+/* "2", or "1.2" in a nested team. */
+static const char *path_words(const struct listed_call *listed)
+{
+    const char *text = NULL;
+    list_each (number, listed->ancestry.thread_path)
+        text = words_join(text, ".", words("%d", *number));
+    return text ? text : "0";
 }
 
 static bool print_call(const struct listed_call *listed, void *context)
@@ -45,7 +55,7 @@ static bool print_call(const struct listed_call *listed, void *context)
                                                         : ", not returned",
                  place_where(listed->site));
     if (listed->ancestry.links.count)
-        text = words("%s   thread %d in %s", text, call->thread_num,
+        text = words("%s   thread %s in %s", text, path_words(listed),
                      ancestry_words(&listed->ancestry, true));
     if (printer->pending)
         terminal_line(printer->terminal, STYLE_PLAIN, "  %s", text);

@@ -1,0 +1,12 @@
+/* The line on which the program wrote an MPI call, where the line table names another. */
+#ifndef MERGE_SYMBOLIZE_MPI_SITE_H
+#define MERGE_SYMBOLIZE_MPI_SITE_H
+
+#include "merge/read/rank_dump.h"
+#include "merge/symbolize/place.h"
+
+/* `call` is a row of calls.def. */
+const struct place *symbolize_mpi_site(const struct rank_dump *rank, uint64_t return_address,
+                                       unsigned call);
+
+#endif

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# Each call is seen once, with the application's own site and its ancestry, whoever makes it.
+
+load ../lib/job
+load calls
+
+setup() { job_setup; }
+teardown() { job_teardown; }
+
+# check_counts FILE COMPILER [FLAG...]
+check_counts() {
+    local mpi
+    for mpi in "${MPIS[@]}"; do
+        compile "calls/programs/$1" "$mpi" "${@:2}"
+        record "$mpi" 2 "$APP"
+        assert_known_counts
+    done
+}
+
+check_fortran() {
+    check_counts counts.F90 gcc "$1"
+    check_counts counts.F90 gcc "$1" -l:libomp.so.5
+    assert_matches "$(ldd "$APP")" libomp
+}
+
+@test "C gives the known counts, sites and ancestries on both runtimes" {
+    check_counts counts.c gcc
+    check_counts counts.c clang
+}
+
+@test "so does C++" {
+    check_counts counts.cpp gcc
+    check_counts counts.cpp clang
+}
+
+@test "so do MPI's C++ bindings" {
+    check_counts counts.cpp gcc -DBINDINGS
+}
+
+@test "so does Fortran with mpif.h" {
+    check_fortran -DHEADER
+}
+
+@test "so does Fortran with use mpi" {
+    check_fortran -DMODULE
+}
+
+@test "so does Fortran with use mpi_f08" {
+    check_fortran -DF08
+}
+
+@test "another PMPI tool works before us, after us, and linked into the program" {
+    local mpi tool preload
+    for mpi in "${MPIS[@]}"; do
+        compile calls/programs/tool.c "$mpi" gcc -shared -fPIC
+        tool=$WORK/libtool-$mpi.so
+        cp "$APP" "$tool"
+        compile calls/programs/counts.c "$mpi" gcc
+        for preload in "$tool:$LIBRARY" "$LIBRARY:$tool" "$LIBRARY"; do
+            [[ $preload == *:* ]] ||
+                compile calls/programs/counts.c "$mpi" gcc "$TESTS/calls/programs/tool.c"
+            record "$mpi" 2 "LD_PRELOAD=$preload" "$APP"
+            assert_equal "$(grep -c '^tool: 3 barriers, 10 receives$' <<<"$output")" 2
+            assert_known_counts
+        done
+    done
+}
+
+@test "mpi4py's calls are listed, each with its Python thread" {
+    /usr/bin/python3 -c 'import mpi4py' || need python3-mpi4py
+    check_mpi4py openmpi /usr/bin/python3
+}

@@ -1,0 +1,87 @@
+# usage: awk -f table.awk ROWS PROTOTYPES
+# Prints each disagreement between the table's rows and the prototypes that gcc -aux-info wrote.
+
+function allow(kinds, pattern,    list, i, count) {
+    count = split(kinds, list)
+    for (i = 1; i <= count; i++)
+        plain[list[i]] = large[list[i]] = pattern
+}
+
+function widen(kinds, pattern,    list, i, count) {
+    count = split(kinds, list)
+    for (i = 1; i <= count; i++)
+        large[list[i]] = pattern
+}
+
+BEGIN {
+    allow("BUFFER", "void\\*")
+    allow("COUNT COUNT2 COUNT3 UNIT DEST SOURCE ROOT TARGET TAG TAG2 LOCK_TYPE LENGTH LEVEL CODE", "int")
+    allow("COUNTS COUNTS2 OFFSETS OFFSETS2 COUNT_OUT FLAG DONE INDEX", "int\\*")
+    widen("COUNT COUNT2 COUNT3 UNIT", "MPI_(Count|Aint)")
+    widen("COUNTS COUNTS2 OFFSETS OFFSETS2 COUNT_OUT", "MPI_(Count|Aint)\\*")
+    allow("TYPE TYPE2", "MPI_Datatype")
+    allow("TYPES TYPES2", "MPI_Datatype\\*")
+    allow("OP", "MPI_Op")
+    allow("GROUP", "MPI_Group")
+    allow("COMM TOPOLOGY", "MPI_Comm")
+    allow("OLD_COMM NEW_COMM", "MPI_Comm\\*")
+    allow("WIN", "MPI_Win")
+    allow("OLD_WIN NEW_WIN", "MPI_Win\\*")
+    allow("FILE_HANDLE", "MPI_File")
+    allow("OLD_FILE NEW_FILE", "MPI_File\\*")
+    allow("MESSAGE NEW_MESSAGE", "MPI_Message\\*")
+    allow("REQUESTS NEW_REQUEST", "MPI_Request\\*")
+    allow("REQUEST_VALUE", "MPI_Request")
+    allow("STATUS", "MPI_Status\\*")
+    allow("NAME", "char\\*")
+    allow("_", ".*")
+}
+
+NR == FNR {
+    rows[$1] = $0
+    next
+}
+
+match($0, / MPI_[A-Za-z0-9_]+ \(/) {
+    name = substr($0, RSTART + 5, RLENGTH - 7)
+    types = substr($0, RSTART + RLENGTH)
+    returns_int[name] = substr($0, 1, RSTART) ~ /extern int $/
+    gsub(/const | |\);.*$/, "", types)
+    declared[name] = types
+}
+
+function compare(name, row, patterns,    kinds, types, arity, i) {
+    arity = split(row, kinds) - 3
+    if (!(name in declared) || !returns_int[name])
+        print name ": not declared as a function that returns an int"
+    else if (split(declared[name], types, ",") != arity)
+        print name ": the table has " arity " parameters, mpi.h has " declared[name]
+    else
+        for (i = 1; i <= arity; i++)
+            if (types[i] !~ "^(" patterns[kinds[i + 3]] ")$")
+                print name ": parameter " i " is " kinds[i + 3] " in the table, " types[i] " in mpi.h"
+}
+
+# The fallback passes on what it does not read, so that must have one type in both forms.
+function compare_unread(name,    kinds, narrow, wide, i) {
+    split(rows[name], kinds)
+    split(declared[name], narrow, ",")
+    for (i = split(declared[name "_c"], wide, ","); i > 0; i--)
+        if (kinds[i + 3] == "_" && narrow[i] != wide[i])
+            print name "_c: parameter " i " is wider, and the table does not say so"
+}
+
+END {
+    for (name in rows) {
+        compare(name, rows[name], plain)
+        if (rows[name] ~ / LARGE / && "Send_c" in declared) {
+            compare(name "_c", rows[name], large)
+            compare_unread(name)
+        } else if (name "_c" in declared) {
+            print name ": mpi.h has a large-count form"
+        }
+    }
+    for (name in declared)
+        if (!(name in rows) && name !~ /_(c|function)$/)
+            print name
+}
