@@ -4,6 +4,8 @@ libmerge_a_SOURCES = \
 	merge/diagnose/blame_openmp.c \
 	merge/diagnose/blame_slow.c \
 	merge/diagnose/blame_stuck.c \
+	merge/diagnose/crash.c \
+	merge/diagnose/crash.h \
 	merge/diagnose/critical_stacks.c \
 	merge/diagnose/diagnose.c \
 	merge/diagnose/diagnose.h \

@@ -23,8 +23,9 @@ enum { DEADLINE_MARGIN_MS = 1000, SECOND_THREAD_MS = 5000 };
 enum { NO_FAILURE, REPORTING, REPORTED };
 
 static uint32_t stage;
-static struct cause first; /* what the process must die of, if we cannot finish */
-static uint32_t suspect;   /* 1 + the id of the thread whose cause is in the record */
+static struct cause first;      /* what the process must die of, if we cannot finish */
+static uint32_t suspect;        /* 1 + the id of the thread whose cause is in the record */
+static bool suspect_came_first; /* no failure was known as its signal struck */
 static uint32_t hold_is_over;
 static THREAD_LOCAL bool is_on_path;
 
@@ -45,6 +46,7 @@ void failure_suspect(const struct cause *cause)
         return;
     record->cause = *cause;
     record->cause.flags |= CAUSE_PROVISIONAL;
+    suspect_came_first = !job.page || !job_word(WORD_RAISED + EVENT_FINAL);
     if (job.seat)
         STORE(job.seat->failing, true);
 }
@@ -98,10 +100,12 @@ static void name_sender(struct cause *cause)
     cause->subject[printable] = '\0';
 }
 
-static bool follows_another_failure(void)
+/* What happened while a handler of the program's held this cause back does not count. */
+static bool follows_another_failure(const struct cause *cause)
 {
     job_poll(0);
-    bool follows = job_word(WORD_RAISED + EVENT_FINAL);
+    bool held_back = suspect_came_first && record->cause.wall_ns == cause->wall_ns;
+    bool follows = !held_back && job_word(WORD_RAISED + EVENT_FINAL);
     for (uint32_t i = 0; !follows && i < node_page_seats(job.page); i++)
         follows = seat_is_dead(&job.page->seats[i]);
     return follows;
@@ -133,7 +137,7 @@ static void report(struct cause cause, const struct registers *registers)
     else if (cause.signal == SIGABRT)
         exceptions_explain_abort(&cause);
     ending_claim_cause(&cause);
-    if (follows_another_failure())
+    if (follows_another_failure(&cause))
         cause.flags |= CAUSE_LATE;
     bool terminated = cause.kind == CAUSE_TERMINATED;
     if (terminated && ending_is_expected(registers))

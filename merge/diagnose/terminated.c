@@ -3,6 +3,7 @@
 
 #include "format/signals.h"
 #include "merge/diagnose/blame.h"
+#include "merge/diagnose/crash.h"
 #include "merge/diagnose/diagnose.h"
 #include "merge/util/words.h"
 
@@ -68,14 +69,9 @@ bool diagnose_terminated(struct verdict *verdict)
     /* A handler's dump is taken at once, before all ranks need have got the signal. */
     bool to_all = handled || rank_set_count(&signalled) >= rank_set_count(&job->dumped);
     const char *who = to_all ? "The job" : capitalized(ranks_words(job, &signalled));
-    char what[256];
-    verdict->summary =
-        verdict->cause
-            ? words("%s got %s.", who,
-                    words_foreign(
-                        signal_describe(verdict->cause, first->process.pid, what, sizeof what),
-                        sizeof what))
-            : words("%s got %s, and the program has a handler for it.", who, signal_name(signal));
+    verdict->summary = verdict->cause ? words("%s got %s.", who, signal_words(first))
+                                      : words("%s got %s, and the program has a handler for it.",
+                                              who, signal_name(signal));
     if (complied)
         explain_compliance(verdict, first);
     if (to_all) {

@@ -19,6 +19,28 @@ crashes_alone() {
     assert_equal "$status" "$((128 + $(kill -l "$2")))"
 }
 
+# throws HOW MARK TYPE WHAT
+throws() {
+    end_job "$mpi" 2 "$APP" "$1"
+    assert_ending crash 1 "$2"
+    assert_report '.verdict.cause | "\(.exception) \(.text)"' "$3 $4"
+}
+
+check_exceptions() {
+    mpi=$1
+    compile endings/programs/throw.cpp "$mpi" "$2" -DOMPI_SKIP_MPICXX
+    for how in plain noexcept thread own-handler rethrow region; do
+        throws "$how" throw mesh::Tangled 'cell 7 is inverted'
+    done
+    assert_matches "$output" "terminate called after throwing an instance of 'mesh::Tangled'"
+    assert_summary 'thread 1 of 2: uncaught exception mesh::Tangled: cell 7 is inverted'
+    assert_report '.verdict.culprits[0] | [.thread, .ancestry[0].line]' "[1,$(line_of region)]"
+    throws library library std::out_of_range \
+        'vector::_M_range_check: __n (which is 7) >= this->size() (which is 2)'
+    throws number number int null
+    throws abort abort null null
+}
+
 @test "a bad access is told with its kind and address" {
     crashes_alone null SEGV 'SIGSEGV, write to address 0x0 \(not mapped\)'
     assert_summary 'null pointer'
@@ -128,28 +150,6 @@ crashes_alone() {
         assert_summary 'SIGFPE, floating-point division by zero'
         assert_matches "$output" '^Program received signal SIGFPE'
     done
-}
-
-# throws HOW MARK TYPE WHAT
-throws() {
-    end_job "$mpi" 2 "$APP" "$1"
-    assert_ending crash 1 "$2"
-    assert_report '.verdict.cause | "\(.exception) \(.text)"' "$3 $4"
-}
-
-check_exceptions() {
-    mpi=$1
-    compile endings/programs/throw.cpp "$mpi" "$2" -DOMPI_SKIP_MPICXX
-    for how in plain noexcept thread own-handler rethrow region; do
-        throws "$how" throw mesh::Tangled 'cell 7 is inverted'
-    done
-    assert_matches "$output" "terminate called after throwing an instance of 'mesh::Tangled'"
-    assert_summary 'thread 1 of 2: uncaught exception mesh::Tangled: cell 7 is inverted'
-    assert_report '.verdict.culprits[0] | [.thread, .ancestry[0].line]' "[1,$(line_of region)]"
-    throws library library std::out_of_range \
-        'vector::_M_range_check: __n (which is 7) >= this->size() (which is 2)'
-    throws number number int null
-    throws abort abort null null
 }
 
 @test "an uncaught exception has its type, its text and the throw's frames, with g++" {

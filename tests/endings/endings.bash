@@ -1,5 +1,6 @@
 # What every ending must show.
 
+# shellcheck disable=SC2034  # for the test files
 MPIS=(openmpi mpich)
 
 # end_job MPI RANKS [NAME=VALUE...] PROGRAM [ARGUMENT...]: runs it afresh, and merges its dumps.

@@ -36,6 +36,13 @@ teardown() { job_teardown; }
     done
 }
 
+@test "a fault is the first cause, although another rank gives up before its handler is done" {
+    compile endings/programs/recover.c mpich gcc
+    end_job mpich 3 HYBRID_GRACE=40 "$APP" slow
+    assert_ending crash 1 fault
+    assert_summary 'After it, rank 0 failed in another way: MPI_Abort with code 9'
+}
+
 @test "a handler that never ends is given up on" {
     compile endings/programs/recover.c openmpi gcc
     end_job openmpi 2 HYBRID_GRACE=4 "$APP" stuck

@@ -43,7 +43,7 @@ record_of() {
             assert_report '[.verdict.kind, .verdict.ranks, .ranks.dumped]' '["terminated","1","0-2"]'
             assert_summary '^The job got SIG(TERM|INT)'
             assert_culprit_at "$(line_of work)"
-            # Open MPI's launcher has stopped passing output on by then.
+            # Open MPI's SIGKILL follows within a second, which on a busy machine is too soon to print.
             [[ $mpi == openmpi ]] || assert_ending terminated 1
         done
     done
@@ -57,6 +57,21 @@ record_of() {
         assert_ending terminated 2 wait
         assert_summary "^Rank 2 .* got SIG${row#*:}.* process $BASHPID \(.+\)"
         [[ $row == mpich:* ]] || assert_equal "$status" 143
+    done
+}
+
+@test "the signals of other schedulers and of a closed terminal end a job in the same way" {
+    compile endings/programs/linger.c openmpi gcc
+    hurry_launcher
+    for signal in HUP QUIT USR1 USR2 ALRM XCPU; do
+        clear_runs
+        start_job openmpi 1 env --default-signal "$APP" all-work
+        wait_for 30 job_has_said 'is ready'
+        kill "-$signal" "$(pid_of 0)"
+        finish_and_merge
+        assert_verdict terminated 0
+        assert_summary "^The job got SIG$signal, sent by process $BASHPID"
+        assert_equal "$status" "$((128 + $(kill -l "$signal")))"
     done
 }
 
@@ -119,7 +134,9 @@ record_of() {
         assert_report '[.verdict.kind, .verdict.ranks, .ranks.missing]' '["killed","1",""]'
         assert_report '.verdict.culprits[0].last_call | [.call, .line]' "[\"MPI_Bcast\",$(line_of last-call)]"
         assert_summary "rank 1 had ([6-9][0-9]|1[0-9][0-9])(\.[0-9])? MiB.*(limit|memory) is [0-9]"
-        [[ $mpi == mpich ]] || assert_equal "$status" 137
+        [[ $mpi == openmpi ]] || continue
+        assert_equal "$status" 137
+        assert_report .ranks.dumped 0,2
     done
 }
 
@@ -130,6 +147,16 @@ record_of() {
     assert_report '[.verdict.kind, .verdict.ranks, .ranks.record_only]' '["killed","1","0-2"]'
     assert_summary 'Probably rank 1 .* went first'
     [[ ! -e $(record_of 1) ]]
+}
+
+@test "where nobody was waiting, all the killed ranks are candidates" {
+    compile endings/programs/linger.c mpich gcc
+    start_job mpich 3 "$APP" all-work
+    wait_for 30 all_are_ready
+    kill_all_ranks
+    merge
+    assert_report '[.verdict.kind, .verdict.ranks]' '["killed","0-2"]'
+    assert_summary 'The records do not tell which went first'
 }
 
 @test "hybrid collect saves the records of a killed job, and leaves a running one alone" {

@@ -1,8 +1,10 @@
-// usage: linger [finish|exit|ignore|slow]
+// usage: linger [finish|exit|ignore|slow|all-work]
 // Rank 1 keeps the others waiting until a signal comes. The argument says how all ranks take
 // SIGTERM and SIGINT: finish the run, exit in the handler, ignore them, or note them and go on.
+// With all-work, nobody waits.
 #include <mpi.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +37,7 @@ int main(int argc, char **argv)
     const char *how = argc > 1 ? argv[1] : "";
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (*how) {
+    if (*how && strcmp(how, "all-work") != 0) {
         sighandler_t handler = strcmp(how, "exit") == 0     ? leave
                                : strcmp(how, "ignore") == 0 ? SIG_IGN
                                                             : note;
@@ -46,7 +48,8 @@ int main(int argc, char **argv)
         ballast = memset(malloc(BALLAST), 1, BALLAST);
     MPI_Bcast(&argc, 1, MPI_INT, 0, MPI_COMM_WORLD); // last-call
     say_ready(rank);
-    while (rank == 1 && access("go", F_OK) != 0 && !(asked && strcmp(how, "finish") == 0))
+    bool works = rank == 1 || strcmp(how, "all-work") == 0;
+    while (works && access("go", F_OK) != 0 && !(asked && strcmp(how, "finish") == 0))
         usleep(10000);           // work
     MPI_Barrier(MPI_COMM_WORLD); // wait
     while (!asked && strcmp(how, "finish") == 0)

@@ -1,5 +1,7 @@
 // usage: recover HOW
 // Handles its own SIGSEGV, or makes the library's failure path go wrong.
+#include <fcntl.h>
+#include <glob.h>
 #include <mpi.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -34,6 +36,20 @@ int rename(const char *from, const char *to)
     return (int)syscall(SYS_rename, from, to);
 }
 
+static void wait_for_file(const char *pattern)
+{
+    for (glob_t found; glob(pattern, 0, NULL, &found) != 0;)
+        usleep(1000);
+}
+
+static void die_slowly(int signal_number)
+{
+    close(creat("faulted", 0600));
+    wait_for_file("hybrid.*/final");
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
+}
+
 static void on_fault(int signal_number)
 {
     if (is("return"))
@@ -48,6 +64,8 @@ static void on_fault(int signal_number)
         abort();
     if (is("mpi-abort"))
         MPI_Abort(MPI_COMM_WORLD, 9);
+    if (is("slow"))
+        die_slowly(signal_number);
     while (is("stuck"))
         pause();
 }
@@ -85,6 +103,10 @@ int main(int argc, char **argv)
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0 && is("slow")) {
+        wait_for_file("faulted");
+        MPI_Abort(MPI_COMM_WORLD, 9);
+    }
     if (rank == 1 && strstr(how, "-inside")) {
         sabotage = 1;
         signal(SIGILL, SIG_DFL);
