@@ -78,25 +78,30 @@ static bool some_lack_the_library(const struct job *job)
 
 static const char *why_missing(const struct job *job)
 {
+    bool one = rank_set_count(&job->missing) == 1;
+    const char *they_run = one ? "it runs" : "they run";
     if (!job->run)
-        return "their dumps were not given";
+        return one ? "its dump was not given" : "their dumps were not given";
     if (job->problems.count)
-        return "their dumps may be the damaged ones";
+        return one ? "its dump may be damaged" : "their dumps may be the damaged ones";
     if (job->silent_nodes.count)
-        return words(
-            "%s%s did not answer. If the job was killed, run `hybrid collect` there, while you "
-            "still have the allocation",
-            job->silent_nodes.items[0],
-            job->silent_nodes.count > 1 ? words(" and %zu more nodes", job->silent_nodes.count - 1)
-                                        : "");
+        return words("%s%s did not answer. If the job was killed, run `hybrid collect` there, "
+                     "while you still have the allocation",
+                     job->silent_nodes.items[0],
+                     job->silent_nodes.count > 1
+                         ? words(" and %s", words_count(job->silent_nodes.count - 1, "other node"))
+                         : "");
     if (job->ranks.items[0]->process.mpi_state < MPI_RUNNING)
-        return "they had not reached MPI_Init, or run without the library";
+        return words("%s had not reached MPI_Init, or %s without the library", one ? "it" : "they",
+                     they_run);
     if (some_lack_the_library(job))
-        return "they probably run without the library. With Open MPI, name LD_PRELOAD after -x, "
-               "for each program; or start each with `hybrid run`";
-    return "their nodes never wrote here. Either this folder is not shared with them (set "
-           "HYBRID_DIR to one that is), or they run without the library (with Open MPI, use -x "
-           "LD_PRELOAD)";
+        return words("probably %s without the library. With Open MPI, give each program its own "
+                     "-x LD_PRELOAD; or start each with `hybrid run`",
+                     they_run);
+    return words(
+        "%s never wrote here. Either this folder is not shared (set HYBRID_DIR to one that "
+        "is), or %s without the library (with Open MPI, use -x LD_PRELOAD)",
+        one ? "its node" : "their nodes", they_run);
 }
 
 static void note_absent_ranks(struct verdict *verdict)

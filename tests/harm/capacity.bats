@@ -4,7 +4,11 @@
 load ../lib/job
 load harm
 
-setup() { job_setup; }
+setup() {
+    job_setup
+    skip_launchers_pause
+}
+
 teardown() { job_teardown; }
 
 # check_excess WHAT COUNT NOTE: the program's results hold, the report says what it lacks, and
@@ -31,6 +35,14 @@ check_flat() {
 
 @test "more threads than the record holds" {
     check_excess threads 2100 'more threads'
+}
+
+@test "a thread that the record had no room for still gets its backtrace when it crashes" {
+    compile harm/programs/excess.c openmpi gcc
+    launch openmpi 1 "$APP" threads 2100 last-thread-crashes
+    merge
+    assert_report .verdict.kind crash
+    assert_culprit_at "$(line_of 'LAST THREAD')"
 }
 
 @test "more live tasks than the record holds" {

@@ -6,6 +6,7 @@ load harm
 
 setup() {
     job_setup
+    skip_launchers_pause
     compile harm/programs/last_rank.c openmpi gcc
     launcher openmpi 2
 }
@@ -191,7 +192,7 @@ check_refuge() {
     ln -s elsewhere "hybrid.taken$$"
     mkdir -m 777 "hybrid.taken$$-2"
     mkdir -m 700 "hybrid.taken$$-3"
-    chown nobody "hybrid.taken$$-3" 2>/dev/null || chmod 707 "hybrid.taken$$-3"
+    chown $((UID + 1)) "hybrid.taken$$-3" 2>/dev/null || chmod 707 "hybrid.taken$$-3"
     launch mpich 2 "I_MPI_HYDRA_UUID=taken$$" "$APP" crash
     assert_whole_report "hybrid.taken$$-4"
     assert_equal "$(find elsewhere "hybrid.taken$$"-[23] -mindepth 1)" ""
@@ -223,7 +224,7 @@ record=/dev/shm/hybrid.$UID.$$.record page=/dev/shm/hybrid.$UID.$HOSTNAME.$$.$HO
 if [[ $1 == link ]]; then
     ln -s "$PWD/target" "$record" && ln -s "$PWD/target" "$page"
 else
-    echo precious | tee "$record" >"$page" && chown nobody "$record" "$page"
+    echo precious | tee "$record" >"$page" && chown $((UID + 1)) "$record" "$page"
 fi
 exec "${@:2}"
 END

@@ -1,5 +1,10 @@
 # What the tests of this folder share.
 
+# Open MPI waits a second or two before it ends a failed job, which matters only to tests of killing.
+skip_launchers_pause() {
+    export OMPI_MCA_odls_base_sigkill_timeout=0
+}
+
 assert_ranks() {
     assert_report '.ranks | "dumped=\(.dumped) finished=\(.finished) missing=\(.missing)"' "$*"
 }

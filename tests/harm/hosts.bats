@@ -111,6 +111,35 @@ collect_on_hosts() {
     assert_report '"\(.verdict.kind) \(.ranks.record_only)"' "killed 0-1"
 }
 
+@test "a host that does not answer holds the job for HYBRID_GRACE only" {
+    start_on_hosts mpich 1 HYBRID_GRACE=3 -- pause crash
+    wait_for 30 job_has_said '^ready'
+    while read -r pid; do
+        if grep -qzx PMI_RANK=0 "/proc/$pid/environ"; then kill -STOP "$pid"; fi
+    done <"$PIDS"
+    touch go
+    finish_job
+    merge
+    assert_report '"\(.verdict.kind) \(.verdict.ranks)"' "crash 1"
+    assert_note '^Nothing from rank 0: nodea did not answer'
+    collect_on_hosts
+    merge
+    assert_report '"\(.verdict.kind) \(.verdict.ranks) \(.ranks.record_only)"' "crash 1 0"
+}
+
+@test "SIGTERM to the launcher tells where the ranks of both hosts were" {
+    for mpi in openmpi mpich; do
+        start_on_hosts "$mpi" 1 -- pause
+        wait_for 30 job_has_said '^ready'
+        kill "$JOB_PID"
+        finish_job
+        collect_on_hosts
+        merge
+        assert_report '"\(.verdict.kind) \(.ranks.missing)"' "terminated "
+        assert_nodes_are_clean
+    done
+}
+
 @test "a host that has finished is not waited for, nor called missing" {
     for mpi in openmpi mpich; do
         rm -f go

@@ -4,7 +4,10 @@
 load ../lib/job
 load harm
 
-setup() { job_setup; }
+setup() {
+    job_setup
+    skip_launchers_pause
+}
 
 teardown() {
     fetch_refuges
@@ -257,6 +260,8 @@ make_wheel() {
         assert_same_as_without none 1 ./importer healthy ./one.so ./two.so
         assert_equal "$(xargs <<<"$output")" "1000 1000 1000 1000"
     done
+    gcc "$TESTS/harm/programs/importer.c" -Wl,--no-as-needed -lgomp -o importer-with-libgomp
+    assert_same_as_without none 1 ./importer-with-libgomp healthy ./one.so ./two.so
     launch none 1 ./importer crash ./one.so ./two.so
     merge
     assert_verdict crash 0
@@ -270,6 +275,18 @@ make_wheel() {
     assert_equal "$status" 139
     merge
     assert_culprit_at "$(line_of CRASH)"
+}
+
+@test "a program that has used up its descriptors still leaves a dump" {
+    alone
+    for limit in "-S -n 64" "-n 64"; do
+        clear_runs
+        launch_after "ulimit $limit" none 1 "$APP" use-up-descriptors crash
+        assert_equal "$status" 139
+        merge
+        assert_verdict crash 0
+        assert_culprit_at "$(line_of CRASH)"
+    done
 }
 
 @test "nothing of ours is written to descriptors that the program has reused" {

@@ -1,4 +1,4 @@
-/* usage: excess threads|tasks|communicators|requests COUNT
+/* usage: excess threads|tasks|communicators|requests COUNT [last-thread-crashes]
  * Has that many at once, prints how many worked, and then crashes in a task. */
 #include <mpi.h>
 #include <omp.h>
@@ -6,14 +6,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static pthread_barrier_t all_there;
+static int last_thread_crashes;
 
 static void *meet(void *value)
 {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     pthread_barrier_wait(&all_there);
+    if (!value)
+        *(volatile int *)NULL = 1; // LAST THREAD
+    while (last_thread_crashes)
+        pause();
     return value;
 }
 
@@ -22,7 +28,8 @@ static int have_threads(int count)
     pthread_t *threads = calloc(count, sizeof *threads);
     pthread_barrier_init(&all_there, NULL, count);
     for (int i = 0; i < count; i++)
-        if (pthread_create(&threads[i], NULL, meet, threads) != 0)
+        if (pthread_create(&threads[i], NULL, meet,
+                           last_thread_crashes && i == count - 1 ? NULL : threads) != 0)
             exit(2);
     int worked = 0;
     for (int i = 0; i < count; i++) {
@@ -85,6 +92,7 @@ int main(int argc, char **argv)
 {
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+    last_thread_crashes = argc > 3;
     int count = (int)strtol(argv[2], NULL, 10);
     int worked = strcmp(argv[1], "threads") == 0    ? have_threads(count)
                  : strcmp(argv[1], "tasks") == 0    ? have_tasks(count)
