@@ -19,6 +19,7 @@
 #include "rank/system.h"
 
 enum { BEING_SET_UP = 1, SETUP_PATIENCE_MS = 30000, ATTEMPTS = 200 };
+enum { EXEC_PATIENCE_MS = 30000, HEARTBEAT_LOST_MS = 3000 };
 
 struct job job;
 
@@ -45,9 +46,21 @@ void job_prepare(void)
     make_absolute(refuge_folder, access("/tmp", W_OK) == 0 ? "/tmp" : SHM_FOLDER);
 }
 
+static bool process_runs(int pid)
+{
+    char status = process_status(pid, NULL);
+    return status && status != 'Z' && status != 'X';
+}
+
 static enum salvage_choice save_if_wanted(struct node_page *page, bool alive, void *context)
 {
     (void)alive, (void)context;
+    for (uint32_t i = 0; i < node_page_seats(page); i++) {
+        const struct seat *seat = &page->seats[i];
+        if (seat->state == SEAT_RUNNING && now_ms() - seat->heartbeat_ms < EXEC_PATIENCE_MS &&
+            process_runs(seat->pid))
+            return SALVAGE_LEAVE; /* in the middle of an exec, it holds no lock */
+    }
     return access(node_page_run(page), F_OK) == 0 ? SALVAGE_SAVE : SALVAGE_DISCARD;
 }
 
@@ -301,12 +314,20 @@ bool job_is_on_one_node(void)
            (page_path[0] && record->process.local_size == size);
 }
 
+/* A missing record proves nothing: logind and schedulers' epilogs sweep /dev/shm. Nor does a pid
+ * alone, which may be another namespace's. */
+static bool shows_no_life(const struct seat *seat)
+{
+    if (seat->record[0] && access(seat->record, F_OK) == 0)
+        return !file_is_held(seat->record) && access(seat->record, F_OK) == 0;
+    return LOAD(seat->heartbeat_ms) + HEARTBEAT_LOST_MS < now_ms() && !process_runs(seat->pid);
+}
+
 bool seat_is_dead(const struct seat *seat)
 {
     /* A rank gives up its seat before its record, and the order of these reads mirrors that. */
-    return seat != job.seat && LOAD(seat->state) == SEAT_RUNNING && seat->record[0] &&
-           !file_is_held(seat->record) && LOAD(seat->state) == SEAT_RUNNING &&
-           !LOAD(seat->dumped[EVENT_FINAL]);
+    return seat != job.seat && LOAD(seat->state) == SEAT_RUNNING && shows_no_life(seat) &&
+           LOAD(seat->state) == SEAT_RUNNING && !LOAD(seat->dumped[EVENT_FINAL]);
 }
 
 void job_ring(void)

@@ -53,7 +53,8 @@ static uint64_t worth_of(const struct thread_state *state)
                                     : (state->calls ? 1ULL << 62 : 0) + state->stack_used;
 }
 
-static void forget_one_exited(struct thread *self)
+/* Returns false if there is none. Another thread may get there first. */
+static bool forget_one_exited(struct thread *self)
 {
     uint32_t least = self->slot;
     uint64_t least_worth = UINT64_MAX;
@@ -68,13 +69,14 @@ static void forget_one_exited(struct thread *self)
         }
     }
     if (!REPLACE(state_at(least)->life, THREAD_EXITED, THREAD_CLAIMED))
-        return;
+        return least != self->slot;
     if (threads[least].history)
         record_note_gap(GAP_TRAFFIC);
     history_forget(&threads[least], self);
     SUBTRACT(exited_count, 1);
     ADD(record->process.threads_forgotten, 1);
     STORE(state_at(least)->life, THREAD_FREE);
+    return true;
 }
 
 static void on_thread_exit(void *value)
@@ -87,8 +89,9 @@ static void on_thread_exit(void *value)
     stack_measure(thread->state);
     prctl(PR_GET_NAME, thread->state->name);
     trace_flush(thread);
-    if (ADD(exited_count, 1) > EXITED_THREADS_KEPT)
-        forget_one_exited(thread);
+    ADD(exited_count, 1);
+    while (LOAD(exited_count) > EXITED_THREADS_KEPT && forget_one_exited(thread))
+        continue;
     pool_drain(&scope_pool, &thread->scopes, 0);
     pool_drain(&request_pool, &thread->requests, 0);
     free(thread->scratch);

@@ -87,6 +87,20 @@ check_refuge() {
     assert_whole_report
 }
 
+@test "when /dev/shm is swept under a running job, no rank is taken for dead" {
+    start_job openmpi 2 "$APP" pause crash
+    wait_for 30 job_has_said '^ready'
+    local run=(hybrid.*) pid
+    rm "/dev/shm/hybrid.$UID.${run[0]#hybrid.}".*.node
+    while read -r pid; do rm "/dev/shm/hybrid.$UID.$pid.record"; done <"$PIDS"
+    # A snapshot makes the ranks look at each other.
+    run hybrid snapshot
+    assert_matches "$output" 'Dumps from 2 of 2 ranks'
+    touch go
+    finish_job
+    assert_whole_report
+}
+
 @test "without a usable /dev/shm, a job is unharmed and a crash is reported" {
     mounted ro /dev/shm
     start_under "${MOUNTED[@]}" "${LAUNCHER[@]}" -- "$APP" healthy
