@@ -7,13 +7,25 @@
 
 #include "format/record.h"
 
-enum { STACK_ADVICE_SIZE = 64 };
+enum {
+    STACK_ADVICE_SIZE = 64,
+    /* A call, a push or a leaf's red zone faults while the stack pointer is still just inside. */
+    STACK_EDGE_BYTES = 512,
+    STACK_KERNEL_GAP_BYTES = 1 << 20, /* kept free below the main thread's stack */
+};
 
 /* 0 if it is unlimited or unknown. */
 static inline uint64_t stack_size(const struct thread_state *state)
 {
     bool known = state->stack_low && state->stack_low < state->stack_high;
     return known ? state->stack_high - state->stack_low : 0;
+}
+
+/* Whether `sp` is at the very end of that stack or in its guard, where no signal frame fits. */
+static inline bool stack_is_exhausted(const struct thread_state *state, uint64_t sp)
+{
+    return stack_size(state) && sp < state->stack_low + STACK_EDGE_BYTES &&
+           sp + state->stack_guard >= state->stack_low;
 }
 
 bool stack_is_critical(const struct thread_state *state, const struct process *process);

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "format/stacks.h"
 #include "rank/maps.h"
 #include "rank/rank.h"
 #include "rank/record.h"
@@ -82,6 +83,7 @@ void stack_find_own(struct thread_state *state)
         return;
     }
     state->stack_source = STACK_ULIMIT;
+    state->stack_guard = STACK_KERNEL_GAP_BYTES;
     main_grown_size = stack_grow_main(state->stack_high, search.end_of_previous);
     follow_limit(state);
 }

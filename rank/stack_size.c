@@ -16,9 +16,6 @@
 #include "rank/rank.h"
 #include "rank/record.h"
 
-/* The kernel keeps this much free below the main thread's stack. */
-enum { KERNEL_GAP_BYTES = 1 << 20 };
-
 uint64_t stack_growth_limit(void)
 {
     uint64_t wanted = page_ceiling(rank.settings.stack_grow);
@@ -135,10 +132,10 @@ EXPORT int pthread_getattr_np(pthread_t handle, pthread_attr_t *attributes)
 uint64_t stack_grow_main(uintptr_t high, uintptr_t neighbour)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_STACK, &limit) != 0 || high - neighbour < 2 * KERNEL_GAP_BYTES)
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || high - neighbour < 2 * STACK_KERNEL_GAP_BYTES)
         return 0;
     uint64_t size = page_floor(min_u64(min_u64(stack_growth_limit(), limit.rlim_max),
-                                       high - neighbour - 2 * KERNEL_GAP_BYTES));
+                                       high - neighbour - 2 * STACK_KERNEL_GAP_BYTES));
     if (size <= limit.rlim_cur ||
         setrlimit(RLIMIT_STACK, &(struct rlimit){size, limit.rlim_max}) != 0)
         return 0;

@@ -141,7 +141,7 @@ static const char *summary_of(const struct stack_use *use, const char *who)
     if (use->source == STACK_ULIMIT && use->thread->state.stack_given &&
         use->size < use->thread->rank->process.stack_grow)
         origin = "HYBRID_STACK_GROW as far as the system allows";
-    bool tells_more = strcmp(words_bytes(use->used), words_bytes(use->size)) != 0;
+    bool tells_more = use->used - use->size > use->size / 10;
     const char *need =
         tells_more ? words("at least %s and has %s", words_bytes(use->used), words_bytes(use->size))
                    : words("more than its %s", words_bytes(use->size));

@@ -9,9 +9,6 @@
 #include "merge/util/words.h"
 
 enum {
-    /* A call, a push or a leaf's red zone faults while the stack pointer is still just inside. */
-    EDGE_BYTES = 512,
-    KERNEL_GAP_BYTES = 1 << 20,
     /* An overflow shows only the least that was needed, and stack that is not used costs nothing.
      */
     LEAST_SIZE_AFTER_OVERFLOW = 8 << 20,
@@ -21,11 +18,10 @@ enum {
 static bool is_on_own_stack(const struct thread_dump *thread, uint64_t sp)
 {
     const struct thread_state *state = &thread->state;
-    uint64_t guard = state->role == ROLE_MAIN ? KERNEL_GAP_BYTES : state->stack_guard;
     uint64_t low = state->stack_low ? state->stack_low : state->stack_high - state->stack_used;
     if (sp >= state->stack_high)
         return false;
-    bool leads_here = sp + guard >= low;
+    bool leads_here = sp + state->stack_guard >= low;
     list_each (frame, thread->frames)
         leads_here |= frame->sp >= low && frame->sp <= state->stack_high;
     return leads_here;
@@ -43,7 +39,7 @@ static uint64_t depth_of_overflow(const struct thread_dump *thread, uint64_t sp)
     sp = sp || !is_cause ? sp : cause->address;
     /* An unlimited stack ends where the system stopped extending it. */
     uint64_t end = state->stack_low ? state->stack_low : state->stack_high - state->stack_used;
-    bool touched_frame = is_cause ? cause->address + EDGE_BYTES >= sp && cause->address < end
+    bool touched_frame = is_cause ? cause->address + STACK_EDGE_BYTES >= sp && cause->address < end
                                   : state->stack_low && sp < end;
     return sp && touched_frame && is_on_own_stack(thread, sp) ? state->stack_high - sp : 0;
 }

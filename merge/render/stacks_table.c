@@ -34,6 +34,17 @@ static json_t *json_course(const struct thread_state *state)
     return course;
 }
 
+static json_t *json_thread_path(const struct thread_dump *thread)
+{
+    const struct scope *scope = thread_scope(thread);
+    struct ancestry ancestry = ancestry_of(thread->rank, &thread->rank->referents,
+                                           scope ? scope->index : 0, thread_number(thread));
+    json_t *path = json_array();
+    list_each (number, ancestry.thread_path)
+        json_array_append_new(path, json_count(*number));
+    return path;
+}
+
 static json_t *json_stack(const struct stack_use *use, const stack_remedies *remedies)
 {
     const struct thread_dump *thread = use->thread;
@@ -47,6 +58,7 @@ static json_t *json_stack(const struct stack_use *use, const stack_remedies *rem
         {"rank", json_integer(thread->rank->process.rank)},
         {"thread", json_count(thread_number(thread))},
         {"thread_id", json_integer(state->id)},
+        {"thread_path", json_thread_path(thread)},
         {"role", json_text(role_of(thread))},
         {"exited", json_boolean(state->life == THREAD_EXITED)},
         {"start", json_address(state->stack_high)},

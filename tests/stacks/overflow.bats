@@ -23,6 +23,16 @@ teardown() { job_teardown; }
     done
 }
 
+@test "a frame that probes its pages is stopped at the edge, and is still named" {
+    for compiler in gcc clang; do
+        compile stacks/programs/stacks.c none $compiler -fstack-clash-protection
+        clear_runs
+        launch none 1 OMP_STACKSIZE=1M "$APP" worker frame 3072
+        assert_overflow OMP_STACKSIZE
+        assert_matches "$TEXT" 'in large_frame .*needed more than its 1(.0)? MiB, set by'
+    done
+}
+
 @test "the variable that wins in each runtime is the one named" {
     use_stack gcc GOMP_STACKSIZE=1024 KMP_STACKSIZE=64M worker frame 2048
     assert_overflow GOMP_STACKSIZE
@@ -31,6 +41,7 @@ teardown() { job_teardown; }
     use_stack clang KMP_STACKSIZE=1M OMP_STACKSIZE=64M nested frame 2048
     assert_overflow KMP_STACKSIZE
     assert_report '.verdict.culprits[0].thread_path' '[1,1]'
+    assert_stacks 'map(select(.overflowed) | .thread_path)' '[[1,1]]'
     use_stack clang GOMP_STACKSIZE=1024 OMP_STACKSIZE=64M worker frame 2048
     assert_overflow GOMP_STACKSIZE
 }
@@ -87,9 +98,9 @@ teardown() { job_teardown; }
         assert_overflow 'ulimit -s'
         assert_culprit_at "$(line_of TOUCH)"
         clear_runs
-        launch none 1 "$APP" 1 0
+        launch none 1 OMP_STACKSIZE=600K "$APP" 1 0
         assert_overflow OMP_STACKSIZE
-        assert_matches "$TEXT" 'A recursion filled it: [0-9,]+ nested calls of [a-z:]*refine'
+        assert_matches "$TEXT" 'A recursion filled it: (more than )?[0-9,]+ nested calls of [a-z:]*refine'
     done
 }
 
