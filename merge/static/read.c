@@ -200,6 +200,8 @@ static void read_file(struct program *program, struct reading *reading, const ch
         number++;
         if (strlen(line) != (size_t)length)
             problem = "this is not text, or not in UTF-8";
+        else if (strchr(trimmed(line), '\r'))
+            problem = "its lines end in carriage returns alone; make them line feeds";
         else if (*trimmed(line))
             problem = read_line(reading, trimmed(line));
     }
