@@ -105,8 +105,7 @@ static void slow_reduction(void)
 static int send_at_the_end(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
-    while (!may_go())
-        cells[0]++;
+    linger();
     return SEND(0, 0);
 }
 
