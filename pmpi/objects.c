@@ -157,6 +157,9 @@ static uint64_t identity_of(const struct invocation *invocation, uint64_t member
     enum call_id id = invocation->target->id;
     if (id == CALL_Intercomm_create)
         return nth_identity(hash_combine(members, (uint32_t)int_argument(invocation, TAG)));
+    /* The two sides have different parents, or none. */
+    if (id == CALL_Comm_accept || id == CALL_Comm_connect || id == CALL_Comm_join)
+        return nth_identity(hash_word(members));
     if (!invocation->object || !invocation->object->identity)
         return 0;
     uint64_t family = hash_combine(invocation->object->identity, members);

@@ -122,6 +122,12 @@ void calls_each(struct call_listing *listing,
     }
 }
 
+const char *site_words(const struct place *site)
+{
+    return site->line || !site->function ? place_where(site)
+                                         : words("%s (%s)", place_where(site), place_name(site));
+}
+
 const char *ancestry_words(const struct ancestry *ancestry, bool with_ids)
 {
     const char *text = "";

@@ -36,6 +36,8 @@ void calls_each(struct call_listing *listing,
                 bool (*visit)(const struct listed_call *call, void *context), void *context);
 double calls_time(const struct job *job, const struct rank_dump *rank, uint64_t ticks);
 
+/* "halo.c:10"; without lines, "app+0x1234 (exchange)". */
+const char *site_words(const struct place *site);
 /* "task 7 at halo.c:20 < parallel 3 at halo.c:16" */
 const char *ancestry_words(const struct ancestry *ancestry, bool with_ids);
 

@@ -78,7 +78,7 @@ void call_summary_as_text(struct call_listing *listing)
                       tally->count, words_duration(tally->seconds),
                       tally->bytes ? words_bytes(tally->bytes) : "", rank_set_short(&tally->ranks),
                       rank_set_short(&tally->threads),
-                      words_join(words("%s at %s", tally->name, place_where(tally->site)), " in ",
+                      words_join(words("%s at %s", tally->name, site_words(tally->site)), " in ",
                                  ancestry_words(&tally->ancestry, false)));
 }
 

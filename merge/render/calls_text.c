@@ -53,7 +53,7 @@ static bool print_call(const struct listed_call *listed, void *context)
                  call->flags & CALL_FAILED              ? ", failed"
                  : listed->returned || printer->pending ? ""
                                                         : ", not returned",
-                 place_where(listed->site));
+                 site_words(listed->site));
     if (listed->ancestry.links.count)
         text = words("%s   thread %s in %s", text, path_words(listed),
                      ancestry_words(&listed->ancestry, true));

@@ -74,3 +74,11 @@ phase 0, snapshot 0"
     g++ -std=c++11 "${strict[@]}" -xc++ - <<<'#include <hybrid.h>'
     gfortran -std=f2008 "${strict[@]}" "$TESTS/../include/hybrid.f90"
 }
+
+@test "a query that interrupts the runtime at any point sees a whole ancestry" {
+    for compiler in gcc clang; do
+        compile calls/programs/api_storm.c none $compiler
+        launch none 1 "$APP"
+        assert_untouched
+    done
+}

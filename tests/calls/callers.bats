@@ -70,3 +70,18 @@ check_fortran() {
     /usr/bin/python3 -c 'import mpi4py' || need python3-mpi4py
     check_mpi4py openmpi /usr/bin/python3
 }
+
+@test "without debug information a site is an offset and a function" {
+    compile calls/programs/counts.c openmpi gcc -g0
+    record openmpi 2 "$APP"
+    assert_matches "$(hybrid calls)" ' MPI_Barrier #3 on MPI_COMM_WORLD +counts\+0x[0-9a-f]+ \(main\)$'
+}
+
+@test "an MPI with an unknown interface gets its arguments, and its calls are listed undecoded" {
+    compile calls/programs/unknown_mpi.c none gcc -shared -fPIC -DLIBRARY
+    cp "$APP" libunknown.so
+    compile calls/programs/unknown_mpi.c none gcc "$WORK/libunknown.so"
+    record none 1 "$APP"
+    assert_calls 'map([.call, .peer, .bytes, .failed])' \
+        '[["MPI_Init",null,null,false],["MPI_Sendrecv",null,null,true],["MPI_Finalize",null,null,false]]'
+}

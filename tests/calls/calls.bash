@@ -71,8 +71,8 @@ as_recorded() {
 check_families() {
     local rank
     compile calls/programs/families.c "$1" gcc "$2" -w
-    # Open MPI's other components for windows want a network, or leave files in /dev/shm.
-    record "$1" 3 HYBRID_HISTORY=2000 OMPI_MCA_osc=sm,pt2pt "$APP" "${@:3}"
+    # Debian's Open MPI turns off the component for windows that needs no network.
+    record "$1" 3 HYBRID_HISTORY=2000 'OMPI_MCA_osc=^ucx' "$APP" "${@:3}"
     for rank in 0 1 2; do
         assert_same "$(as_recorded $rank)" "$(<expected.$rank)"
     done
@@ -88,9 +88,9 @@ check_constants() {
     assert_equal "$status $output" "0 interface: $2"
 }
 
-# check_mpi4py MPI [NAME=VALUE...] PYTHON
+# check_mpi4py MPI PYTHON
 check_mpi4py() {
-    record "$1" 2 "${@:2}" "$TESTS/calls/programs/late.py"
+    record "$1" 2 "$2" "$TESTS/calls/programs/late.py"
     assert_calls 'map(select(.call | startswith("MPI_Sendrecv_replace")))
         | group_by([.rank, .tag]) | map([length, .[0].thread, .[0].bytes, .[0].peer + .[0].rank]) | unique' \
         '[[5,null,12,1]]'

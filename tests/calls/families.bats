@@ -9,8 +9,8 @@ setup() { job_setup; }
 teardown() { job_teardown; }
 
 # They end the job, need another one, or are in other tests.
-NOT_MADE_HERE="Abort Close_port Comm_accept Comm_connect Comm_join Comm_spawn Comm_spawn_multiple
-    Init_thread Lookup_name Open_port Publish_name Unpublish_name"
+NOT_MADE_HERE="Abort Comm_join Comm_spawn Comm_spawn_multiple Init_thread
+    Close_port Comm_accept Comm_connect Lookup_name Open_port Publish_name Unpublish_name"
 
 assert_identities() {
     local named='map(select(.comm and (.comm | test("^the |^ring$") | not)))'
@@ -50,4 +50,10 @@ assert_all_made() {
     [[ $(mpicc.openmpi -dM -E -include mpi.h -xc /dev/null | grep 'define MPI_VERSION') == *3 ]] ||
         skip "this Open MPI has the large-count forms"
     check_families openmpi -DLARGE overflow
+}
+
+@test "both ends of a port agree on their communicator" {
+    check_families openmpi -DPLAIN ports
+    assert_calls 'map(select(.comm == "connected").comm_id | values) | [length, (unique | length)]' \
+        '[4,1]'
 }

@@ -35,7 +35,7 @@ check_fatal() {
     for mpi in "${MPIS[@]}"; do
         clear_runs
         compile calls/programs/misuse.c "$mpi" gcc
-        launch "$mpi" 2 HYBRID_DUMP=always "$APP" "$1"
+        launch "$mpi" 2 "$APP" "$1"
         ((status != 0)) || fail "the MPI did not get to see the call"
         assert_warned "${@:2}"
     done

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What scripts/try-other-mpis runs on each build of MPI. It provides mpicc.other, mpif90.other and
-# mpirun.other, and sets INTERFACE, MPI_LIBRARY and PYTHON.
+# mpirun.other, and sets INTERFACE and PYTHON.
 
 load ../lib/job
 load calls
@@ -22,7 +22,7 @@ check_counts() {
 # check_fortran FLAG STATEMENT
 check_fortran() {
     printf '%s\nend\n' "$2" >probe.f90
-    OMPI_FC=gfortran MPICH_FC=gfortran mpif90.other probe.f90 || skip "not for this gfortran"
+    OMPI_FC=gfortran MPICH_FC=gfortran mpif90.other probe.f90 || skip "this build has none for this gfortran"
     check_counts counts.F90 gcc "$1"
 }
 
@@ -50,5 +50,5 @@ check_failure() {
 
 @test "mpi4py" {
     [[ $INTERFACE != standard ]] || skip "not built for this interface"
-    check_mpi4py other "MPI4PY_LIBMPI=$MPI_LIBRARY" "$PYTHON"
+    check_mpi4py other "$PYTHON"
 }

@@ -371,6 +371,32 @@ static void communicators(void)
     across_groups();
 }
 
+static void ports(void)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    MPI_Comm inter;
+    if (me == 0) {
+        CALL(MPI_Open_port, (MPI_INFO_NULL, port), "comm=null");
+        CALL(MPI_Publish_name, ("families", MPI_INFO_NULL, port), "comm=null");
+    }
+    CALL(MPI_Barrier, (ring), "comm=ring");
+    if (me == 0) {
+        CALL(MPI_Comm_accept, (port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter), "root=2");
+        CALL(MPI_Unpublish_name, ("families", MPI_INFO_NULL, port), "comm=null");
+        CALL(MPI_Close_port, (port), "comm=null");
+    } else if (me == 1) {
+        CALL(MPI_Lookup_name, ("families", MPI_INFO_NULL, port), "comm=null");
+        CALL(MPI_Comm_connect, (port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &inter), "root=1");
+    } else {
+        return;
+    }
+    MPI_Comm_set_name(inter, "connected");
+    SIZED(MPI_Sendrecv_replace, (out, one, MPI_INT, 0, 1, 0, 1, inter, &status),
+          "comm=connected peer=%d", WORLD(1 - me));
+    assert(out[0] == 10 * (1 - me));
+    CALL(MPI_Comm_disconnect, (&inter), "comm=connected");
+}
+
 #define AT_NEXT "peer=%d comm=cells", WORLD(next)
 #define MOVED "bytes=8 " AT_NEXT
 #define CELLS next, origin, two, MPI_INT
@@ -557,6 +583,7 @@ int main(int argc, char **argv)
         {"collectives", collectives},
         {"neighbours", neighbours},
         {"communicators", communicators},
+        {"ports", ports},
         {"windows", windows},
         {"files", files},
 #if defined LARGE && MPI_VERSION < 4

@@ -1,0 +1,44 @@
+/* A timer interrupts threads that open regions and run tasks. Fails if a query sees an ancestry that
+ * the program cannot have: a region, with at most two tasks inside it. */
+#include <hybrid.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/time.h>
+
+static atomic_int in_tasks;
+static atomic_int wrong;
+
+static void look(int signal)
+{
+    struct hybrid_info info;
+    struct hybrid_info level;
+    if (!signal || hybrid_query(0, &info) != HYBRID_OK)
+        return;
+    wrong += info.levels > 3 || info.path_length != 1 || info.path[0] < 0 || info.path[0] > 1;
+    /* An idle worker's region can close between two queries. */
+    for (unsigned i = 0; i < info.levels && hybrid_query(i, &level) == HYBRID_OK; i++)
+        wrong += !level.id || !level.site ||
+                 level.kind != (i + 1 == level.levels ? HYBRID_KIND_PARALLEL : HYBRID_KIND_TASK);
+    in_tasks += info.levels > 1;
+}
+
+int main(void)
+{
+    static atomic_int work;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = look, .sa_flags = SA_RESTART}, NULL);
+    while (in_tasks < 300) {
+#pragma omp parallel num_threads(2)
+        for (int i = 0; i < 200; i++) {
+#pragma omp task
+            {
+#pragma omp task
+                work++;
+            }
+        }
+        if (work == 400)
+            setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+    }
+    printf("%d wrong\n", wrong);
+    return wrong != 0;
+}
