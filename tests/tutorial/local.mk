@@ -1,0 +1,1 @@
+JOB_TESTS += tests/tutorial/multigrid.bats
