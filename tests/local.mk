@@ -20,3 +20,4 @@ include tests/endings/local.mk
 include tests/harm/local.mk
 include tests/hangs/local.mk
 include tests/stacks/local.mk
+include tests/tutorial/local.mk
