@@ -69,6 +69,9 @@ static void describe_path(struct verdict *verdict, const char *title, const wait
         who_width = widen(who_width, thread_words((*step)->thread));
         what_width = widen(what_width, activity_name((*step)->thread));
     }
+    list_each (step, *path)
+        list_add(verdict->path.threads, (*step)->thread);
+    verdict->path.first_detail = verdict->details.count;
     verdict_detail(verdict, "%s", title);
     list_each (step, shown) {
         const struct thread_dump *thread = (*step)->thread;
@@ -77,6 +80,7 @@ static void describe_path(struct verdict *verdict, const char *title, const wait
         verdict_detail(verdict, "  %-*s   %-*s   %s", who_width, thread_words(thread), what_width,
                        activity_name(thread), activity_where(thread));
     }
+    verdict->path.end_detail = verdict->details.count;
 }
 
 /* Whether the first culprit keeps its collective waiting, or waits there itself. That others have
@@ -159,6 +163,7 @@ void explain_hang(struct verdict *verdict, const struct waits *waits, const char
     chain.count = chain.count > 2 ? chain.count : 0;
     describe_meetings(verdict, waits);
     describe_team(verdict, waits, cycle.count ? &cycle : &chain);
+    verdict->path.is_cycle = cycle.count > 1;
     if (cycle.count > 1)
         describe_path(verdict,
                       "Cycle (each waits for the next, and the last for the first):", &cycle);

@@ -36,6 +36,14 @@ struct finding {
     const char *summary;
 };
 
+/* Threads of a hang, of which each waits for the next. */
+struct wait_path {
+    LIST(const struct thread_dump *) threads;
+    bool is_cycle;       /* the last waits for the first */
+    size_t first_detail; /* the verdict's details that say the same in words */
+    size_t end_detail;
+};
+
 struct verdict {
     const struct job *job;
     enum view view;
@@ -47,6 +55,7 @@ struct verdict {
     const char *setting;
     const struct cause *cause; /* NULL unless a rank reported its own end */
     double quiet_seconds;      /* of a hang */
+    struct wait_path path;
     LIST(struct culprit) culprits;
     LIST(struct finding) findings;
     string_list notes; /* on what is missing or cut short */

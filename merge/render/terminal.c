@@ -16,6 +16,32 @@ struct terminal terminal_on(FILE *file)
                                        strcmp(kind, "dumb") != 0};
 }
 
+/* The length of the character at `text`; 0 for a control character, or one that is not UTF-8. */
+static size_t printable_length(const char *text, size_t available)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t size = utf8_length(text, available);
+    bool control =
+        bytes[0] < ' ' || bytes[0] == 0x7f || (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    return control ? 0 : size;
+}
+
+const char *printable(const char *text, const char *also_escaped)
+{
+    size_t length = strlen(text);
+    char *copy = allocate(4 * length + 1);
+    char *end = copy;
+    for (size_t at = 0; at < length;) {
+        size_t size = strchr(also_escaped, text[at]) ? 0 : printable_length(text + at, length - at);
+        if (size)
+            end = mempcpy(end, text + at, size);
+        else
+            end += snprintf(end, 5, "\\x%02x", (unsigned char)text[at]);
+        at += size ? size : 1;
+    }
+    return copy;
+}
+
 static void put_line(struct terminal terminal, enum style style, const char *text, size_t length)
 {
     static const char *const codes[] = {"", "\033[1;31m", "\033[1m", "\033[2m"};
@@ -24,15 +50,12 @@ static void put_line(struct terminal terminal, enum style style, const char *tex
         length--;
     fputs(styled ? codes[style] : "", terminal.file);
     for (size_t at = 0; at < length;) {
-        const unsigned char *bytes = (const unsigned char *)text + at;
-        size_t size = utf8_length(text + at, length - at);
-        bool control = bytes[0] < ' ' || bytes[0] == 0x7f ||
-                       (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
-        if (size == 0 || control)
-            fprintf(terminal.file, "\\x%02x", bytes[0]);
+        size_t size = printable_length(text + at, length - at);
+        if (size)
+            fwrite(text + at, 1, size, terminal.file);
         else
-            fwrite(bytes, 1, size, terminal.file);
-        at += size == 0 || control ? 1 : size;
+            fprintf(terminal.file, "\\x%02x", (unsigned char)text[at]);
+        at += size ? size : 1;
     }
     fputs(styled ? "\033[0m\n" : "\n", terminal.file);
 }

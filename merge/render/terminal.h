@@ -21,6 +21,9 @@ __attribute__((format(printf, 3, 4))) void terminal_line(struct terminal termina
 void terminal_paragraph(struct terminal terminal, enum style style, const char *text, int indent);
 void terminal_gap(struct terminal terminal);
 
+/* With the same escapes as a line has, such as \x1b, and also for the ASCII characters given. */
+const char *printable(const char *text, const char *also_escaped);
+
 /* As a shell needs it. */
 const char *shell_quoted(const char *text);
 
