@@ -7,6 +7,7 @@ lib_LTLIBRARIES = libhybrid.la
 noinst_LTLIBRARIES = libformat.la
 noinst_LIBRARIES = libmerge.a
 bin_PROGRAMS = hybrid
+noinst_PROGRAMS =
 include_HEADERS = include/hybrid.h include/hybrid.f90
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = hybrid.pc
@@ -33,4 +34,5 @@ include pmpi/local.mk
 include ompt/local.mk
 include merge/local.mk
 include cli/local.mk
+include bench/local.mk
 include tests/local.mk

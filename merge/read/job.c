@@ -154,3 +154,8 @@ const struct rank_dump *job_rank(const struct job *job, int rank)
             : NULL;
     return found ? *found : NULL;
 }
+
+const struct rank_dump *job_full_rank(const struct job *job, int rank)
+{
+    return job_rank(job, rank);
+}

@@ -25,5 +25,8 @@ struct job *job_load_files(string_list paths);
 void job_settle(struct job *job);
 
 const struct rank_dump *job_rank(const struct job *job, int rank);
+/* The same with all that its dump has: the ranks of a job that is loaded for a verdict may be
+ * summaries, which keep only each thread's last few calls. NULL if it cannot be read. */
+const struct rank_dump *job_full_rank(const struct job *job, int rank);
 
 #endif
