@@ -2,6 +2,7 @@ libformat_la_SOURCES = \
 	format/calls.c \
 	format/calls.def \
 	format/calls.h \
+	format/core.h \
 	format/dump.c \
 	format/dump.h \
 	format/files.c \

@@ -40,6 +40,7 @@ struct node_page {
     uint32_t words[WORD_COUNT]; /* the node's copy of the request file */
     uint32_t seats_taken;
     uint32_t closed;
+    uint32_t core_taken;
     uint32_t led[EVENT_KINDS]; /* the latest event for which a rank acts for the node */
     /* Whichever rank finds a duty overdue does it, so that none depends on one rank. */
     uint64_t watched_ms;

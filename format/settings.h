@@ -20,6 +20,7 @@ enum setting_type {
 
 enum { DUMP_ON_FAILURE, DUMP_ALWAYS };
 enum { ABORT_NEVER, ABORT_ON_DEADLOCK, ABORT_ON_STALL };
+enum { CORE_NONE, CORE_FAILING, CORE_ALL };
 
 struct setting {
     const char *name; /* without the prefix */

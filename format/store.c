@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/core.h"
 #include "format/files.h"
 #include "format/pack.h"
 #include "format/text.h"
@@ -33,6 +34,13 @@ int store_open_dump(struct stored_file *file, const struct node_page *page, stru
 {
     char name[32];
     return open_in_event(file, page, event, TEXT_FORMAT(name, "rank.%d" DUMP_SUFFIX, rank));
+}
+
+int store_open_core(struct stored_file *file, const struct node_page *page, struct event event,
+                    int rank)
+{
+    char name[32];
+    return open_in_event(file, page, event, TEXT_FORMAT(name, "rank.%d" CORE_SUFFIX, rank));
 }
 
 int store_close(struct stored_file *file, int error)

@@ -14,6 +14,8 @@ struct stored_file {
 
 int store_open_dump(struct stored_file *file, const struct node_page *page, struct event event,
                     int rank);
+int store_open_core(struct stored_file *file, const struct node_page *page, struct event event,
+                    int rank);
 /* Gives the file its name, unless `error` says that writing it failed. */
 int store_close(struct stored_file *file, int error);
 

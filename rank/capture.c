@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "format/core.h"
 #include "format/files.h"
 #include "format/text.h"
 #include "rank/errands.h"
@@ -192,6 +193,21 @@ void capture_backtrace(const struct thread *thread, struct backtrace *backtrace)
         if (after.sp != before.sp || after.pc != before.pc)
             backtrace->count = 0;
     }
+}
+
+bool capture_registers(const struct thread *thread, struct registers *registers)
+{
+    if (LOAD(thread->parking) == capture_round) {
+        *registers = thread->parked;
+        return true;
+    }
+    struct kernel_view view = ask_kernel(thread->state->tid);
+    registers->floating = 0;
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        registers->value[i] = CORE_UNKNOWN_REGISTER;
+    registers->value[REGISTER_PC] = view.pc;
+    registers->value[REGISTER_SP] = view.sp;
+    return view.blocked;
 }
 
 void capture_release(void)

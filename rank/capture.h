@@ -10,6 +10,8 @@
  * the kernel instead. The caller's own registers are `own`, or NULL for the monitor. */
 void capture_all(const struct registers *own, bool gently, uint64_t patience_ms);
 void capture_backtrace(const struct thread *thread, struct backtrace *backtrace);
+/* False if the thread is running. Of one that was left asleep, most are CORE_UNKNOWN_REGISTER. */
+bool capture_registers(const struct thread *thread, struct registers *registers);
 void capture_release(void);
 
 /* What a thread does on ERRAND_PARK. */

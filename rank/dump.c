@@ -3,6 +3,7 @@
 #include "format/pack.h"
 #include "format/store.h"
 #include "rank/capture.h"
+#include "rank/core.h"
 #include "rank/job.h"
 #include "rank/modules.h"
 #include "rank/record.h"
@@ -63,6 +64,7 @@ static int write_file(const struct dump_order *order)
 
 static void take_dump(const struct dump_order *order)
 {
+    bool with_core = core_claim(order);
     modules_refresh();
     usage_measure();
     capture_all(order->own, order->job_may_go_on,
@@ -81,6 +83,8 @@ static void take_dump(const struct dump_order *order)
     }
     if (error)
         say("warning: rank %d cannot write its dump: %s", record->process.rank, error_text(error));
+    else if (with_core)
+        core_write(order->event);
     went_to_refuge[order->event.kind] = relocated;
     keeping_parked |= order->keep_parked;
     if (!keeping_parked)

@@ -7,6 +7,12 @@ libhybrid_la_SOURCES += \
 	rank/capture.h \
 	rank/comms.c \
 	rank/comms.h \
+	rank/core.c \
+	rank/core.h \
+	rank/core_choice.c \
+	rank/core_choice.h \
+	rank/core_pages.c \
+	rank/core_pages.h \
 	rank/dispositions.c \
 	rank/dispositions.h \
 	rank/dump.c \

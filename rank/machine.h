@@ -2,6 +2,9 @@
 #ifndef RANK_MACHINE_H
 #define RANK_MACHINE_H
 
+#include <elf.h>
+#include <string.h>
+#include <sys/procfs.h>
 #include <ucontext.h>
 
 #include "format/record.h"
@@ -12,12 +15,17 @@
 #endif
 
 #define MACHINE_UNWIND_LIBRARY "libunwind-x86_64.so.8"
+#define MACHINE_ELF EM_X86_64
+
+/* A function may keep this much below the stack pointer. */
+enum { MACHINE_RED_ZONE = 128 };
 
 /* DWARF's numbers, which are libunwind's too. */
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT };
 
 struct registers {
     uint64_t value[REGISTER_COUNT];
+    uintptr_t floating; /* where a running signal handler has the floating-point ones; or 0 */
 };
 
 /* A place on the stack: a caller's registers as they are just after the return to it. */
@@ -32,10 +40,35 @@ static inline struct registers machine_registers(const ucontext_t *context)
     static const int order[REGISTER_COUNT] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
                                               REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
                                               REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    struct registers registers;
+    struct registers registers = {.floating = (uintptr_t)context->uc_mcontext.fpregs};
     for (int i = 0; i < REGISTER_COUNT; i++)
         registers.value[i] = (uint64_t)context->uc_mcontext.gregs[order[i]];
     return registers;
+}
+
+static inline void machine_core_registers(const struct registers *registers,
+                                          uintptr_t thread_pointer, elf_gregset_t into)
+{
+    const uint64_t *value = registers->value;
+    struct user_regs_struct core = {.rax = value[0],
+                                    .rdx = value[1],
+                                    .rcx = value[2],
+                                    .rbx = value[3],
+                                    .rsi = value[4],
+                                    .rdi = value[5],
+                                    .rbp = value[6],
+                                    .rsp = value[7],
+                                    .r8 = value[8],
+                                    .r9 = value[9],
+                                    .r10 = value[10],
+                                    .r11 = value[11],
+                                    .r12 = value[12],
+                                    .r13 = value[13],
+                                    .r14 = value[14],
+                                    .r15 = value[15],
+                                    .rip = value[16],
+                                    .fs_base = thread_pointer};
+    memcpy(into, &core, sizeof core);
 }
 
 static inline enum access machine_access(const ucontext_t *context)
