@@ -9,7 +9,8 @@ _Alignas(64) uint32_t checks_thread_inside;
 
 static void report(const struct invocation *invocation, enum misuse_kind kind, uint32_t other)
 {
-    misuse_report(invocation->thread, kind, invocation->target->id, invocation->call->site, other);
+    misuse_report(invocation->thread, kind, invocation->signature->id, invocation->call->site,
+                  other);
 }
 
 /* MPI-4 sessions need no MPI_Init, but have no predefined communicators either. */
@@ -20,7 +21,7 @@ static bool could_be_in_a_session(const struct invocation *invocation)
         STORE(answer, 1 + (mpi_next("MPI_Session_init") != NULL));
     if (answer == 1)
         return false;
-    word handle = invocation->target->signature.object ? object_handle(invocation) : 0;
+    word handle = invocation->signature->object ? object_handle(invocation) : 0;
     return handle != mpi.abi.comm_world && handle != mpi.abi.comm_self;
 }
 
@@ -37,7 +38,7 @@ void checks_outside_mpi(const struct invocation *invocation, uintptr_t site)
     if (!behind_our_back && rank_start_mpi())
         misuse_report(invocation->thread,
                       state == MPI_UNUSED ? MISUSE_BEFORE_INIT : MISUSE_AFTER_FINALIZE,
-                      invocation->target->id, site, NO_THREAD);
+                      invocation->signature->id, site, NO_THREAD);
 }
 
 static bool is_in_active_region(const struct thread_state *state)

@@ -19,16 +19,16 @@ static inline enum thread_level level_in_force(void)
 }
 
 /* Pass the result to checks_end(). */
-static inline bool checks_begin(const struct invocation *invocation)
+ALWAYS_INLINE bool checks_begin(const struct invocation *invocation)
 {
     const struct thread_state *state = invocation->thread->state;
     enum thread_level level = level_in_force();
     if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
-        checks_outside_mpi(invocation, invocation->call->site);
+        checks_outside_mpi(ASIDE(invocation), invocation->call->site);
     else if (level == LEVEL_SERIALIZED ||
              (level != LEVEL_MULTIPLE &&
               (state->id != record->process.mpi_thread || (level == LEVEL_SINGLE && state->team))))
-        return checks_thread_level(invocation, level);
+        return checks_thread_level(ASIDE(invocation), level);
     return false;
 }
 

@@ -14,15 +14,18 @@
 
 enum { LONGEST_ERROR_STRING = 1024 };
 
-static void describe_call(const struct invocation *invocation, struct cause *cause)
+static void describe_call(const struct call_room *room, struct cause *cause)
 {
+    const struct invocation *invocation =
+        (const struct invocation[]){invocation_of(room->target, room->arguments)};
     static const struct {
         enum parameter kind;
         const char *name;
     } shown[] = {{COUNT, "count"},   {LENGTH, "count"}, {DEST, "dest"}, {TAG, "tag"},
                  {SOURCE, "source"}, {TAG2, "recvtag"}, {ROOT, "root"}, {TARGET, "target"}};
     const char *separator = "(";
-    TEXT_FORMAT(cause->subject, "%s", call_name(invocation->target->id, invocation->target->large));
+    TEXT_FORMAT(cause->subject, "%s",
+                call_name(invocation->signature->id, invocation->target->large));
     for (size_t i = 0; i < LENGTH_OF(shown); i++) {
         enum parameter kind = shown[i].kind;
         if (!has(invocation, kind))
@@ -33,7 +36,8 @@ static void describe_call(const struct invocation *invocation, struct cause *cau
         separator = ", ";
     }
     if (has(invocation, COMM) && mpi.decodable) {
-        const struct object *object = invocation->decoded ? object_of(invocation) : NULL;
+        const struct object *object =
+            record->process.mpi_state == MPI_RUNNING ? object_of(invocation) : NULL;
         const char *name = object ? comm_at(object->serial)->name : "";
         if (handle_argument(invocation, COMM) == mpi.abi.comm_null)
             TEXT_APPEND(cause->subject, "%scomm=MPI_COMM_NULL", separator);
@@ -50,9 +54,9 @@ static void report_error(const char *function, int code)
     if (!rank_is_armed_here() || failure_is_on_this_thread())
         return;
     struct cause cause = {.kind = CAUSE_MPI_ERROR, .code = code};
-    const struct invocation *invocation = this_thread ? this_thread->mpi_call : NULL;
-    if (invocation > (struct invocation *)__builtin_frame_address(0))
-        describe_call(invocation, &cause);
+    const struct call_room *room = this_thread ? this_thread->mpi_call : NULL;
+    if (room > (struct call_room *)__builtin_frame_address(0))
+        describe_call(room, &cause);
     else if (function && text_starts(function, "internal_"))
         TEXT_FORMAT(cause.subject, "MPI_%s", function + strlen("internal_"));
     else if (function)

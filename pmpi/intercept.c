@@ -1,6 +1,7 @@
 #include "pmpi/intercept.h"
 
 #include "pmpi/checks.h"
+#include "pmpi/collectives.h"
 #include "pmpi/completion.h"
 #include "pmpi/large_count.h"
 #include "pmpi/lifetime.h"
@@ -18,21 +19,21 @@ static THREAD_LOCAL struct {
     uintptr_t return_address;
 } outermost;
 
-static inline int forward(const struct target *target, word *arguments)
+ALWAYS_INLINE int forward(const struct invocation *invocation)
 {
-    return UNLIKELY(target->narrowed) ? large_count_narrow(target, arguments)
-                                      : target_call(target, arguments);
+    return UNLIKELY(invocation->target->narrowed)
+               ? large_count_narrow(invocation->target, invocation->arguments)
+               : call_onward(invocation);
 }
 
-static inline void describe(struct invocation *invocation)
+ALWAYS_INLINE void describe(struct invocation *invocation)
 {
-    const struct signature *signature = &invocation->target->signature;
-    if (signature->object)
+    if (invocation->signature->object)
         invocation->object = object_of(invocation);
     if (invocation->object)
         invocation->call->comm = invocation->object->serial;
-    if (has(invocation, TYPE) || has(invocation, TYPES))
-        size_describe(invocation, false);
+    if (has_size(invocation))
+        invocation->call->bytes = size_of_call(invocation, false);
 
     switch (class_of(invocation)) {
     case CLASS_START:
@@ -45,12 +46,12 @@ static inline void describe(struct invocation *invocation)
         break;
     case CLASS_COLLECTIVE:
     case CLASS_ICOLLECTIVE:
-        collective_begin(invocation);
+        collective_begin(ASIDE(invocation));
         break;
     case CLASS_RMA:
     case CLASS_WIN_SYNC:
     case CLASS_WIN_TEST:
-        window_begin(invocation);
+        window_begin(ASIDE(invocation));
         break;
     case CLASS_LOCAL:
     case CLASS_ABORT:
@@ -60,45 +61,44 @@ static inline void describe(struct invocation *invocation)
     }
 }
 
-static inline void conclude(struct invocation *invocation, bool succeeded)
+ALWAYS_INLINE void conclude(struct invocation *invocation, bool succeeded)
 {
     enum call_class class = class_of(invocation);
     if (invocation->requests)
         completion_end(invocation, succeeded);
     if (class_is_collective(class))
-        collective_end(invocation);
+        collective_end(ASIDE(invocation));
     if (UNLIKELY(!succeeded))
         return;
-    if (UNLIKELY(invocation->size_unknown))
-        size_describe(invocation, true);
+    if (has_size(invocation) && UNLIKELY(invocation->call->bytes == BYTES_UNKNOWN))
+        invocation->call->bytes = size_of_call(invocation, true);
     if (UNLIKELY(invocation->wildcard) || has(invocation, NEW_MESSAGE))
         transfer_end(invocation);
     if (UNLIKELY(has(invocation, WIN)))
-        window_end(invocation);
-    if (UNLIKELY(invocation->target->signature.product))
-        object_note_product(invocation);
+        window_end(ASIDE(invocation));
+    if (UNLIKELY(invocation->signature->product))
+        object_note_product(ASIDE(invocation));
     if (has(invocation, NEW_REQUEST))
         completion_note_request(invocation);
 }
 
-static inline int run(struct invocation *invocation)
+ALWAYS_INLINE int run(struct invocation *invocation)
 {
-    const struct target *target = invocation->target;
-    if (UNLIKELY(target->signature.class <= CLASS_ABORT && target->signature.class >= CLASS_INIT))
-        return lifetime_run(invocation);
+    if (UNLIKELY(class_of(invocation) <= CLASS_ABORT && class_of(invocation) >= CLASS_INIT))
+        return lifetime_run(ASIDE(invocation));
     bool inside = checks_begin(invocation);
-    int result = forward(target, invocation->arguments);
+    int result = forward(invocation);
     checks_end(inside);
     if (LIKELY(invocation->decoded))
         conclude(invocation, result == 0);
     return result;
 }
 
-static inline struct call *open_entry(struct invocation *invocation, struct stack_place caller,
+ALWAYS_INLINE struct call *open_entry(struct invocation *invocation, struct stack_place caller,
                                       uintptr_t site)
 {
     const struct thread_state *state = invocation->thread->state;
-    struct call *call = history_next(invocation->thread, invocation->target->id, site);
+    struct call *call = history_next(invocation->thread, invocation->signature->id, site);
     call->flags = invocation->target->large ? CALL_LARGE_COUNT : 0;
     if (caller.sp >= state->stack_low && caller.sp < state->stack_high)
         call->stack_depth = (uint32_t)min_u64(state->stack_high - caller.sp, UINT32_MAX);
@@ -106,13 +106,13 @@ static inline struct call *open_entry(struct invocation *invocation, struct stac
     return call;
 }
 
-static inline void close_entry(struct call *call, int result)
+ALWAYS_INLINE void close_entry(struct call *call, int result)
 {
     call->duration = (float)(int64_t)(machine_ticks() - call->start);
     call->flags |= CALL_RETURNED | (result ? CALL_FAILED : 0);
 }
 
-static inline bool is_fruitless(const struct invocation *invocation, int result)
+ALWAYS_INLINE bool is_fruitless(const struct invocation *invocation, int result)
 {
     if (result != 0)
         return false;
@@ -122,7 +122,7 @@ static inline bool is_fruitless(const struct invocation *invocation, int result)
     return int_behind(invocation, has(invocation, FLAG) ? FLAG : DONE) == 0;
 }
 
-static inline void count_poll(struct thread_state *state, struct call *entry,
+ALWAYS_INLINE void count_poll(struct thread_state *state, struct call *entry,
                               const struct call *poll)
 {
     state->polls++;
@@ -133,7 +133,7 @@ static inline void count_poll(struct thread_state *state, struct call *entry,
 }
 
 /* A repeat of a fruitless poll only counts, unless it succeeds. */
-static inline int repeat_poll(struct invocation *invocation, struct call *entry,
+ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry,
                               struct stack_place caller)
 {
     struct call poll = {
@@ -159,12 +159,12 @@ static inline int repeat_poll(struct invocation *invocation, struct call *entry,
     return result;
 }
 
-static inline int record_call(struct invocation *invocation, struct stack_place caller)
+ALWAYS_INLINE int record_call(struct invocation *invocation, struct stack_place caller)
 {
     struct thread *thread = invocation->thread;
     uintptr_t site = caller_of_mpi(thread, caller, invocation->target->tool);
     bool polls = class_polls(class_of(invocation));
-    struct call *call = polls ? history_resume_poll(thread, invocation->target->id, site) : NULL;
+    struct call *call = polls ? history_resume_poll(thread, invocation->signature->id, site) : NULL;
     if (call)
         return repeat_poll(invocation, call, caller);
 
@@ -183,14 +183,14 @@ static inline int record_call(struct invocation *invocation, struct stack_place 
     return result;
 }
 
-static int follow_query(struct invocation *invocation, struct stack_place caller)
+static int follow_query(const struct invocation *invocation, struct stack_place caller)
 {
     if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
         checks_outside_mpi(invocation,
                            caller_of_mpi(invocation->thread, caller, invocation->target->tool));
-    if (invocation->decoded && invocation->target->id == CALL_Type_free)
+    if (invocation->decoded && invocation->signature->id == CALL_Type_free)
         size_forget_type(invocation->arguments[0]);
-    int result = forward(invocation->target, invocation->arguments);
+    int result = forward(invocation);
     if (invocation->decoded && result == 0 && has(invocation, NAME))
         object_note_name(invocation);
     return result;
@@ -200,7 +200,7 @@ static int follow_query(struct invocation *invocation, struct stack_place caller
  * or the program's later calls have overwritten its frames. */
 static bool is_inside_a_call(const struct thread *thread, const void *frame)
 {
-    const struct invocation *outer = thread->mpi_call;
+    const struct call_room *outer = thread->mpi_call;
     return (uintptr_t)outer > (uintptr_t)frame && outer->thread == thread &&
            machine_caller(outermost.frame).pc == outermost.return_address;
 }
@@ -214,7 +214,7 @@ COLD static struct thread *admit(const struct target *target, const void *frame)
         return NULL;
     if (thread && thread->mpi_call)
         collective_abandon(thread);
-    bool armed = target->signature.class == CLASS_INIT
+    bool armed = target->signature->class == CLASS_INIT
                      ? rank_start_mpi()
                      : LOAD(rank.phase) == RANK_ARMED || rank_arm();
     thread = armed ? thread_adopt() : NULL;
@@ -224,37 +224,56 @@ COLD static struct thread *admit(const struct target *target, const void *frame)
     return thread;
 }
 
-int intercept(unsigned index, word *arguments, const void *frame)
+/* The MPI, or a tool behind us, is calling itself; or we do not track this thread. */
+static int pass_on(const struct target *target, word *arguments)
+{
+    const struct invocation invocation = invocation_of(target, arguments);
+    lifetime_before_unrecorded(&invocation);
+    return lifetime_after_unrecorded(&invocation, forward(&invocation));
+}
+
+ALWAYS_INLINE int intercept_as(const struct signature *signature, unsigned index, word *arguments,
+                               const void *frame)
 {
     const struct target *target = LOAD(targets[index]);
-    if (UNLIKELY(!target) && !(target = target_resolve(index)))
+    if (UNLIKELY(!target) && !(target = target_resolve(index, signature)))
         return ERROR_NO_MPI;
-
-    struct invocation invocation;
-    invocation.target = target;
-    invocation.arguments = arguments;
-    invocation.call = NULL;
     struct thread *thread = this_thread;
     if (UNLIKELY(!thread || !thread->history || thread->mpi_call ||
-                 target->signature.class == CLASS_INIT) &&
-        !(thread = admit(target, frame))) {
-        /* The MPI, or a tool behind us, is calling itself; or we do not track this thread. */
-        lifetime_before_unrecorded(&invocation);
-        return lifetime_after_unrecorded(&invocation, forward(target, arguments));
-    }
+                 signature->class == CLASS_INIT) &&
+        !(thread = admit(target, frame)))
+        return pass_on(target, arguments);
 
-    invocation.thread = thread;
-    invocation.object = NULL;
-    invocation.requests = NULL;
-    invocation.decoded = mpi.decodable && record->process.mpi_state == MPI_RUNNING;
-    invocation.size_unknown = invocation.wildcard = false;
+    struct call_room room;
+    room.target = target;
+    room.arguments = arguments;
+    room.thread = thread;
+    struct invocation invocation = {.signature = signature,
+                                    .target = target,
+                                    .arguments = arguments,
+                                    .room = &room,
+                                    .thread = thread,
+                                    .decoded =
+                                        mpi.decodable && record->process.mpi_state == MPI_RUNNING};
     outermost.frame = frame;
     outermost.return_address = machine_caller(frame).pc;
-    thread->mpi_call = &invocation;
-    int result = target->signature.class == CLASS_QUERY
-                     ? follow_query(&invocation, machine_caller(frame))
+    thread->mpi_call = &room;
+    int result = signature->class == CLASS_QUERY
+                     ? follow_query(ASIDE(&invocation), machine_caller(frame))
                      : record_call(&invocation, machine_caller(frame));
     STORE(thread->state->current, 0);
     thread->mpi_call = NULL;
     return result;
 }
+
+int intercept_any(unsigned index, word *arguments, const void *frame)
+{
+    return intercept_as(&signatures[index / ENTRIES], index, arguments, frame);
+}
+
+#define AS_DEFINITION(name)                                                     \
+    int intercept_##name(unsigned index, word *arguments, const void *frame)    \
+    {                                                                           \
+        return intercept_as(&signatures[CALL_##name], index, arguments, frame); \
+    }
+FREQUENT_CALLS(AS_DEFINITION)

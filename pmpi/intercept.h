@@ -5,6 +5,28 @@
 #include "pmpi/targets.h"
 
 /* `index` is into `targets`; `frame` is the wrapper's __builtin_frame_address(0). */
-int intercept(unsigned index, word *arguments, const void *frame);
+typedef int interceptor(unsigned index, word *arguments, const void *frame);
+
+interceptor intercept_any;
+
+/* Programs make these by the million, and MPI is quick with them: each has its own copy of the
+ * path. */
+#define FREQUENT_CALLS(X) \
+    X(Send) X(Recv) X(Isend) X(Irecv) X(Wait) X(Waitall) X(Test) X(Testall) X(Testany) X(Iprobe)
+
+#define AS_DECLARATION(name) interceptor intercept_##name;
+FREQUENT_CALLS(AS_DECLARATION)
+
+ALWAYS_INLINE int intercept(unsigned index, word *arguments, const void *frame)
+{
+    switch (index / ENTRIES) {
+#define AS_CASE(name) \
+    case CALL_##name: \
+        return intercept_##name(index, arguments, frame);
+        FREQUENT_CALLS(AS_CASE)
+    default:
+        return intercept_any(index, arguments, frame);
+    }
+}
 
 #endif

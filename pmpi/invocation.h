@@ -1,4 +1,9 @@
-/* One MPI call on its way through us. It lives on the stack, and the thread points to it. */
+/* One MPI call on its way through us.
+ *
+ * The most frequent calls each get a copy of the whole path, in which the signature is a constant
+ * and every question about it is answered at compile time. That holds only while no function that
+ * is left out of line gets the invocation's address: those get ASIDE(invocation).
+ */
 #ifndef PMPI_INVOCATION_H
 #define PMPI_INVOCATION_H
 
@@ -7,68 +12,89 @@
 
 enum { FEW_REQUESTS = 16 };
 
-struct invocation {
+/* What others get pointers to, in the wrapper's frame. The thread's `mpi_call` is one. */
+struct call_room {
     const struct target *target;
     word *arguments;
-    struct thread *thread;
-    struct call *call;
-    struct object *object; /* NULL if the call has none, or one that we do not know */
-    bool decoded;
-    bool size_unknown;
-    bool wildcard;
-    bool any_live_request;
-    uint32_t request_count;
-    uint32_t *requests; /* their entries in the record; 0 for one that we do not follow */
+    const struct thread *thread;
     uint32_t few_requests[FEW_REQUESTS];
     word status[STATUS_WORDS];
 };
 
-static inline bool has(const struct invocation *invocation, enum parameter kind)
+struct invocation {
+    const struct signature *signature;
+    const struct target *target;
+    word *arguments;
+    struct call_room *room;
+    struct thread *thread;
+    struct call *call;
+    struct object *object; /* NULL if the call has none, or one that we do not know */
+    bool decoded;
+    bool wildcard;
+    bool any_live_request;
+    uint32_t request_count;
+    uint32_t *requests; /* their entries in the record; 0 for one that we do not follow */
+};
+
+#define ASIDE(original) ((const struct invocation[]){*(original)})
+
+static inline struct invocation invocation_of(const struct target *target, word *arguments)
 {
-    return invocation->target->signature.at[kind] != 0;
+    return (struct invocation){
+        .signature = target->signature, .target = target, .arguments = arguments};
 }
 
-static inline word *argument_slot(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE bool has(const struct invocation *invocation, enum parameter kind)
 {
-    return &invocation->arguments[invocation->target->signature.at[kind] - 1];
+    return invocation->signature->at[kind] != 0;
 }
 
-static inline word argument(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE word *argument_slot(const struct invocation *invocation, enum parameter kind)
+{
+    return &invocation->arguments[invocation->signature->at[kind] - 1];
+}
+
+ALWAYS_INLINE word argument(const struct invocation *invocation, enum parameter kind)
 {
     return *argument_slot(invocation, kind);
 }
 
-static inline int int_argument(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE int int_argument(const struct invocation *invocation, enum parameter kind)
 {
     return (int)argument(invocation, kind);
 }
 
-static inline int64_t count_argument(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE int64_t count_argument(const struct invocation *invocation, enum parameter kind)
 {
     word count = argument(invocation, kind);
     return invocation->target->large ? (int64_t)count : (int)count;
 }
 
-static inline word handle_argument(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE word handle_argument(const struct invocation *invocation, enum parameter kind)
 {
     return argument(invocation, kind) & mpi.abi.handle_mask;
 }
 
 /* The handle that the argument points to; 0 for a null pointer. */
-static inline word handle_behind(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE word handle_behind(const struct invocation *invocation, enum parameter kind)
 {
     word pointer = argument(invocation, kind);
     return pointer ? abi_handle_at(&mpi.abi, pointer, 0) : 0;
 }
 
-static inline int int_behind(const struct invocation *invocation, enum parameter kind)
+ALWAYS_INLINE int int_behind(const struct invocation *invocation, enum parameter kind)
 {
     return *(const int *)argument(invocation, kind);
 }
 
-static inline enum call_class class_of(const struct invocation *invocation)
+ALWAYS_INLINE enum call_class class_of(const struct invocation *invocation)
 {
-    return invocation->target->signature.class;
+    return invocation->signature->class;
+}
+
+ALWAYS_INLINE int call_onward(const struct invocation *invocation)
+{
+    return target_call(invocation->target, invocation->signature->arity, invocation->arguments);
 }
 
 #endif

@@ -39,7 +39,7 @@ static bool fits(int64_t value)
 
 static int raise_count_error(const struct invocation *call)
 {
-    enum parameter object = call->target->signature.object;
+    enum parameter object = call->signature->object;
     int (*on_file)(word, int) = mpi_next("PMPI_File_call_errhandler");
     if (object == FILE_HANDLE && on_file)
         on_file(argument(call, object), ERROR_COUNT);
@@ -118,9 +118,8 @@ static int call_with_vectors(const struct invocation *call)
 {
     int lengths[VECTORS];
     struct kept *arrays = malloc(sizeof *arrays + measure_vectors(call, lengths) * sizeof(int));
-    int result = arrays && narrow_vectors(call, lengths, arrays->values)
-                     ? target_call(call->target, call->arguments)
-                     : raise_count_error(call);
+    int result = arrays && narrow_vectors(call, lengths, arrays->values) ? call_onward(call)
+                                                                         : raise_count_error(call);
     if (arrays && result == 0 && has(call, NEW_REQUEST))
         keep_until_reused(arrays, handle_behind(call, NEW_REQUEST));
     else
@@ -131,19 +130,19 @@ static int call_with_vectors(const struct invocation *call)
 int large_count_narrow(const struct target *target, const word *arguments)
 {
     word copy[MOST_PARAMETERS] = {0};
-    memcpy(copy, arguments, target->signature.arity * sizeof *copy);
-    const struct invocation call = {.target = target, .arguments = copy};
+    memcpy(copy, arguments, target->signature->arity * sizeof *copy);
+    const struct invocation call = invocation_of(target, copy);
     if (!scalars_fit(&call))
         return raise_count_error(&call);
     if (has(&call, COUNTS) || has(&call, COUNTS2))
         return call_with_vectors(&call);
     if (!has(&call, COUNT_OUT))
-        return target_call(target, copy);
+        return call_onward(&call);
 
     int64_t *wide = (int64_t *)argument(&call, COUNT_OUT);
     int narrow = 0;
     *argument_slot(&call, COUNT_OUT) = (word)&narrow;
-    int result = target_call(target, copy);
+    int result = call_onward(&call);
     if (wide)
         *wide = narrow;
     return result;

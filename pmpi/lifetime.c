@@ -39,9 +39,9 @@ static void learn_about_job(const struct invocation *invocation)
 static int initialize(const struct invocation *invocation)
 {
     if (record->process.mpi_state != MPI_UNUSED)
-        return target_call(invocation->target, invocation->arguments);
+        return call_onward(invocation);
     job_set_mpi_state(MPI_STARTING);
-    int result = target_call(invocation->target, invocation->arguments);
+    int result = call_onward(invocation);
     if (result == 0)
         learn_about_job(invocation);
     job_set_mpi_state(result == 0 ? MPI_RUNNING : MPI_UNUSED);
@@ -52,13 +52,13 @@ static int finalize(const struct invocation *invocation)
 {
     if (record->process.mpi_state != MPI_RUNNING) {
         checks_outside_mpi(invocation, invocation->call->site);
-        return target_call(invocation->target, invocation->arguments);
+        return call_onward(invocation);
     }
     checks_finalize(invocation);
     job_set_mpi_state(MPI_ENDING);
     if (mpi.decodable)
         objects_stop();
-    int result = target_call(invocation->target, invocation->arguments);
+    int result = call_onward(invocation);
     job_set_mpi_state(MPI_ENDED);
     return result;
 }
@@ -69,14 +69,14 @@ static void report_abort(const struct invocation *invocation)
         &(struct cause){.kind = CAUSE_MPI_ABORT, .code = int_argument(invocation, CODE)});
 }
 
-int lifetime_run(struct invocation *invocation)
+int lifetime_run(const struct invocation *invocation)
 {
     if (class_of(invocation) == CLASS_INIT)
         return initialize(invocation);
     if (class_of(invocation) == CLASS_FINALIZE)
         return finalize(invocation);
     report_abort(invocation);
-    return target_call(invocation->target, invocation->arguments);
+    return call_onward(invocation);
 }
 
 void lifetime_before_unrecorded(const struct invocation *invocation)
@@ -87,11 +87,10 @@ void lifetime_before_unrecorded(const struct invocation *invocation)
         report_abort(invocation);
     if (!mpi.decodable || record->process.mpi_state != MPI_RUNNING)
         return;
-    struct object *freed =
-        invocation->target->signature.object >= OLD_COMM ? object_of(invocation) : NULL;
+    struct object *freed = invocation->signature->object >= OLD_COMM ? object_of(invocation) : NULL;
     if (freed)
         object_drop(freed);
-    if (invocation->target->id == CALL_Type_free)
+    if (invocation->signature->id == CALL_Type_free)
         size_forget_type(invocation->arguments[0]);
 }
 

@@ -5,10 +5,10 @@
 #include "pmpi/invocation.h"
 
 /* Forwards one of the three. */
-int lifetime_run(struct invocation *invocation);
+int lifetime_run(const struct invocation *invocation);
 
 /* Even a call that we do not record, as from an error handler, can end MPI or free a handle.
- * Only `target` and `arguments` are set. The second returns `result`. */
+ * The invocation has no thread and no entry. The second returns `result`. */
 void lifetime_before_unrecorded(const struct invocation *invocation);
 int lifetime_after_unrecorded(const struct invocation *invocation, int result);
 

@@ -3,7 +3,8 @@ libhybrid_la_SOURCES += \
 	pmpi/abi.h \
 	pmpi/checks.c \
 	pmpi/checks.h \
-	pmpi/completion.c \
+	pmpi/collectives.c \
+	pmpi/collectives.h \
 	pmpi/completion.h \
 	pmpi/errors.c \
 	pmpi/intercept.c \
@@ -17,13 +18,12 @@ libhybrid_la_SOURCES += \
 	pmpi/lifetime.h \
 	pmpi/objects.c \
 	pmpi/objects.h \
-	pmpi/signature.c \
 	pmpi/signature.h \
+	pmpi/signatures.h \
 	pmpi/sizes.c \
 	pmpi/sizes.h \
 	pmpi/targets.c \
 	pmpi/targets.h \
-	pmpi/transfers.c \
 	pmpi/transfers.h \
 	pmpi/windows.c \
 	pmpi/windows.h \

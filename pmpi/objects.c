@@ -154,7 +154,7 @@ static uint64_t nth_identity(uint64_t key)
 
 static uint64_t identity_of(const struct invocation *invocation, uint64_t members)
 {
-    enum call_id id = invocation->target->id;
+    enum call_id id = invocation->signature->id;
     if (id == CALL_Intercomm_create)
         return nth_identity(hash_combine(members, (uint32_t)int_argument(invocation, TAG)));
     /* The two sides have different parents, or none. */
@@ -176,8 +176,8 @@ static void copy_name(char name[LABEL_SIZE], const char *text)
 
 void object_note_product(const struct invocation *invocation)
 {
-    enum parameter product = invocation->target->signature.product;
-    enum call_id id = invocation->target->id;
+    enum parameter product = invocation->signature->product;
+    enum call_id id = invocation->signature->id;
     struct object fresh = {.handle = handle_behind(invocation, product)};
     if (product == NEW_FILE)
         fresh.handle = *(const word *)argument(invocation, product);

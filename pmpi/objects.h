@@ -33,9 +33,9 @@ void objects_stop(void);
 struct object *object_find(word handle);
 struct object *object_by_serial(uint32_t serial);
 
-static inline word object_handle(const struct invocation *invocation)
+ALWAYS_INLINE word object_handle(const struct invocation *invocation)
 {
-    enum parameter kind = invocation->target->signature.object;
+    enum parameter kind = invocation->signature->object;
     word value = argument(invocation, kind);
     /* A file is a pointer, even where the other handles are ints. */
     if (UNLIKELY(kind == FILE_HANDLE || kind == OLD_FILE))
@@ -43,7 +43,7 @@ static inline word object_handle(const struct invocation *invocation)
     return kind >= OLD_COMM ? handle_behind(invocation, kind) : value & mpi.abi.handle_mask;
 }
 
-static inline struct object *object_of(const struct invocation *invocation)
+ALWAYS_INLINE struct object *object_of(const struct invocation *invocation)
 {
     word handle = object_handle(invocation);
     return LIKELY(handle == mpi.abi.comm_world) ? object_world : object_find(handle);

@@ -65,13 +65,12 @@ enum parameter {
 enum { MOST_PARAMETERS = 13, REGISTER_PARAMETERS = 6 };
 
 struct signature {
+    uint16_t id;
     uint8_t class;
     uint8_t arity;
     uint8_t object;              /* the kind of the handle that the call acts on, or _ */
     uint8_t product;             /* the kind of the NEW_ handle, or _ */
     uint8_t at[PARAMETER_COUNT]; /* 1 + position; 0 where the call has none */
 };
-
-struct signature signature_of(enum call_id id);
 
 #endif

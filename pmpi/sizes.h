@@ -1,14 +1,62 @@
-/* How many bytes a call moves: what this rank sends, or has room to receive. */
+/* How many bytes a call moves: what this rank sends, or has room to receive.
+ *
+ * Asking MPI about an invalid datatype would raise the program's error under our call's name. So a
+ * derived type that is new to us gives BYTES_UNKNOWN, until the call has `succeeded`.
+ */
 #ifndef PMPI_SIZES_H
 #define PMPI_SIZES_H
 
 #include "pmpi/invocation.h"
 
-/* Asking MPI about an invalid datatype would raise the program's error under our call's name. So a
- * derived type that is new to us sets `size_unknown`, until the call has `succeeded`. */
-void size_describe(struct invocation *invocation, bool succeeded);
+enum { TYPE_BITS = 8 };
+
+extern struct cached_word type_sizes[1 << TYPE_BITS];
+
+uint64_t size_ask(word type, bool succeeded);
+uint64_t size_of_vector(const struct invocation *invocation, bool in_place, bool succeeded);
 
 /* `pointer` is MPI_Type_free's argument. */
 void size_forget_type(word pointer);
+
+static inline struct cached_word *size_entry_for(word type)
+{
+    return &type_sizes[hash_word(type) >> (64 - TYPE_BITS)];
+}
+
+ALWAYS_INLINE uint64_t size_of_items(int64_t count, word type, bool succeeded)
+{
+    uint64_t size;
+    if (count <= 0)
+        return 0;
+    if (UNLIKELY(!cached_get(size_entry_for(type), type, &size)) &&
+        (size = size_ask(type, succeeded)) == BYTES_UNKNOWN)
+        return BYTES_UNKNOWN;
+    return (uint64_t)count * size;
+}
+
+/* In the root's group of an intercommunicator, the count and the type may be anything; but for the
+ * root itself, where the call has only one of each. */
+ALWAYS_INLINE bool contributes_nothing(const struct invocation *invocation)
+{
+    int root = int_argument(invocation, ROOT);
+    return root < 0 && (root != mpi.abi.root || has(invocation, BUFFER));
+}
+
+ALWAYS_INLINE bool has_size(const struct invocation *invocation)
+{
+    return has(invocation, TYPE) || has(invocation, TYPES);
+}
+
+ALWAYS_INLINE uint64_t size_of_call(const struct invocation *invocation, bool succeeded)
+{
+    bool in_place = has(invocation, BUFFER) && argument(invocation, BUFFER) == mpi.abi.in_place;
+    enum parameter count = in_place ? COUNT2 : COUNT;
+    if (UNLIKELY(has(invocation, ROOT) && contributes_nothing(invocation)))
+        return BYTES_UNKNOWN;
+    if (UNLIKELY(has(invocation, in_place ? COUNTS2 : COUNTS)))
+        return size_of_vector(ASIDE(invocation), in_place, succeeded);
+    return size_of_items(has(invocation, count) ? count_argument(invocation, count) : 1,
+                         handle_argument(invocation, in_place ? TYPE2 : TYPE), succeeded);
+}
 
 #endif

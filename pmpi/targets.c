@@ -27,28 +27,26 @@ static struct address_range tool_defining(const char *name)
     return (struct address_range){0, 0};
 }
 
-static bool describe(struct target *target, unsigned index)
+static bool describe(struct target *target, unsigned index, const struct signature *signature)
 {
     char name[48];
     const char *prefix = index & ENTRY_PROFILING ? "P" : "";
-    *target = (struct target){.id = index / ENTRIES,
-                              .large = index & ENTRY_LARGE,
-                              .signature = signature_of(index / ENTRIES)};
+    *target = (struct target){.signature = signature, .large = index & ENTRY_LARGE};
     if (!mpi_bind())
         return false;
     target->function =
-        mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, target->large)));
+        mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(signature->id, target->large)));
     if (!target->function && target->large && mpi.decodable) {
         target->function =
-            mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(target->id, false)));
+            mpi_next(TEXT_FORMAT(name, "%s%s", prefix, call_name(signature->id, false)));
         target->narrowed = true;
     }
     if (index & ENTRY_PROFILING)
-        target->tool = tool_defining(call_name(target->id, target->large));
+        target->tool = tool_defining(call_name(signature->id, target->large));
     return target->function != NULL;
 }
 
-const struct target *target_resolve(unsigned index)
+const struct target *target_resolve(unsigned index, const struct signature *signature)
 {
     /* Packed in order of first use, since a program makes few of the calls. A race can take a
      * second place for one name, which the factor allows for. */
@@ -56,7 +54,7 @@ const struct target *target_resolve(unsigned index)
     static uint32_t used;
     int saved_errno = errno;
     struct target found;
-    if (describe(&found, index) && !LOAD(targets[index])) {
+    if (describe(&found, index, signature) && !LOAD(targets[index])) {
         struct target *place = &storage[(ADD(used, 1) - 1) % LENGTH_OF(storage)];
         *place = found;
         STORE(targets[index], place);

@@ -12,21 +12,20 @@ enum { ENTRY_PROFILING = 1, ENTRY_LARGE = 2, ENTRIES = 4 };
 
 struct target {
     void *function;
-    uint16_t id;
+    const struct signature *signature;
     bool large;
     bool narrowed;             /* `function` is the plain form, for an MPI without the large one */
     struct address_range tool; /* in front of us: its frames are not the call site */
-    struct signature signature;
 };
 
 extern struct target *targets[CALL_COUNT * ENTRIES];
 
 /* NULL if there is nothing to forward to. */
-const struct target *target_resolve(unsigned index);
+const struct target *target_resolve(unsigned index, const struct signature *signature);
 
-static inline int target_call(const struct target *target, const word *a)
+ALWAYS_INLINE int target_call(const struct target *target, unsigned arity, const word *a)
 {
-    if (target->signature.arity <= REGISTER_PARAMETERS)
+    if (arity <= REGISTER_PARAMETERS)
         return ((int (*)(word, word, word, word, word, word))target->function)(a[0], a[1], a[2],
                                                                                a[3], a[4], a[5]);
     return ((int (*)(word, word, word, word, word, word, word, word, word, word, word, word,

@@ -1,7 +1,7 @@
 #include "pmpi/windows.h"
 
+#include "pmpi/collectives.h"
 #include "pmpi/objects.h"
-#include "pmpi/transfers.h"
 #include "rank/comms.h"
 #include "rank/waits.h"
 
@@ -10,7 +10,7 @@ static uint64_t lock_of(const struct call *call)
     return (uint64_t)call->comm << 32 | (uint32_t)call->peer;
 }
 
-void window_begin(struct invocation *invocation)
+void window_begin(const struct invocation *invocation)
 {
     struct call *call = invocation->call;
     struct object *window = invocation->object;
@@ -19,7 +19,7 @@ void window_begin(struct invocation *invocation)
         return;
     if (has(invocation, TARGET))
         call->peer = object_peer(window, int_argument(invocation, TARGET));
-    switch (invocation->target->id) {
+    switch (invocation->signature->id) {
     case CALL_Win_post:
         call->peer = window->exposure_peer = group_peer(handle_argument(invocation, GROUP));
         break;
@@ -43,13 +43,13 @@ void window_begin(struct invocation *invocation)
 }
 
 /* A lock counts as held until MPI_Win_unlock returns: some MPIs acquire it only there. */
-void window_end(struct invocation *invocation)
+void window_end(const struct invocation *invocation)
 {
     const struct call *call = invocation->call;
     if (!invocation->object)
         return;
     struct comm *window = comm_at(call->comm);
-    enum call_id id = invocation->target->id;
+    enum call_id id = invocation->signature->id;
     if (class_of(invocation) == CLASS_RMA && call->bytes != BYTES_UNKNOWN)
         window->unsynced_bytes += call->bytes;
     if (id == CALL_Win_fence || id == CALL_Win_complete || id == CALL_Win_flush_all ||

@@ -4,8 +4,8 @@
 
 #include "pmpi/invocation.h"
 
-void window_begin(struct invocation *invocation);
+void window_begin(const struct invocation *invocation);
 /* After any call on a window that succeeded. */
-void window_end(struct invocation *invocation);
+void window_end(const struct invocation *invocation);
 
 #endif
