@@ -94,14 +94,15 @@ ALWAYS_INLINE int run(struct invocation *invocation)
     return result;
 }
 
-ALWAYS_INLINE struct call *open_entry(struct invocation *invocation, struct stack_place caller,
+ALWAYS_INLINE struct call *open_entry(struct invocation *invocation, const void *frame,
                                       uintptr_t site)
 {
     const struct thread_state *state = invocation->thread->state;
+    uintptr_t sp = machine_caller(frame).sp;
     struct call *call = history_next(invocation->thread, invocation->signature->id, site);
     call->flags = invocation->target->large ? CALL_LARGE_COUNT : 0;
-    if (caller.sp >= state->stack_low && caller.sp < state->stack_high)
-        call->stack_depth = (uint32_t)min_u64(state->stack_high - caller.sp, UINT32_MAX);
+    if (sp >= state->stack_low && sp < state->stack_high)
+        call->stack_depth = (uint32_t)min_u64(state->stack_high - sp, UINT32_MAX);
     call->start = machine_ticks();
     return call;
 }
@@ -133,8 +134,7 @@ ALWAYS_INLINE void count_poll(struct thread_state *state, struct call *entry,
 }
 
 /* A repeat of a fruitless poll only counts, unless it succeeds. */
-ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry,
-                              struct stack_place caller)
+ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry, const void *frame)
 {
     struct call poll = {
         .site = entry->site, .bytes = BYTES_UNKNOWN, .peer = PEER_NONE, .tag = TAG_NONE};
@@ -147,7 +147,7 @@ ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry,
         return result;
     }
     close_entry(entry, 0);
-    struct call *call = open_entry(invocation, caller, poll.site);
+    struct call *call = open_entry(invocation, frame, poll.site);
     call->bytes = poll.bytes;
     call->comm = poll.comm;
     call->peer = poll.peer;
@@ -159,16 +159,16 @@ ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry,
     return result;
 }
 
-ALWAYS_INLINE int record_call(struct invocation *invocation, struct stack_place caller)
+ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
 {
     struct thread *thread = invocation->thread;
-    uintptr_t site = caller_of_mpi(thread, caller, invocation->target->tool);
+    uintptr_t site = caller_of_mpi(thread, frame, invocation->target->tool);
     bool polls = class_polls(class_of(invocation));
     struct call *call = polls ? history_resume_poll(thread, invocation->signature->id, site) : NULL;
     if (call)
-        return repeat_poll(invocation, call, caller);
+        return repeat_poll(invocation, call, frame);
 
-    invocation->call = call = open_entry(invocation, caller, site);
+    invocation->call = call = open_entry(invocation, frame, site);
     if (LIKELY(invocation->decoded))
         describe(invocation);
     history_publish(thread);
@@ -183,11 +183,11 @@ ALWAYS_INLINE int record_call(struct invocation *invocation, struct stack_place 
     return result;
 }
 
-static int follow_query(const struct invocation *invocation, struct stack_place caller)
+static int follow_query(const struct invocation *invocation, const void *frame)
 {
     if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
         checks_outside_mpi(invocation,
-                           caller_of_mpi(invocation->thread, caller, invocation->target->tool));
+                           caller_of_mpi(invocation->thread, frame, invocation->target->tool));
     if (invocation->decoded && invocation->signature->id == CALL_Type_free)
         size_forget_type(invocation->arguments[0]);
     int result = forward(invocation);
@@ -258,9 +258,8 @@ ALWAYS_INLINE int intercept_as(const struct signature *signature, unsigned index
     outermost.frame = frame;
     outermost.return_address = machine_caller(frame).pc;
     thread->mpi_call = &room;
-    int result = signature->class == CLASS_QUERY
-                     ? follow_query(ASIDE(&invocation), machine_caller(frame))
-                     : record_call(&invocation, machine_caller(frame));
+    int result = signature->class == CLASS_QUERY ? follow_query(ASIDE(&invocation), frame)
+                                                 : record_call(&invocation, frame);
     STORE(thread->state->current, 0);
     thread->mpi_call = NULL;
     return result;

@@ -4,10 +4,10 @@
 
 #include "pmpi/signature.h"
 
-#define OVER_PADDED(F, a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                             \
-    F(a, 1)                                                                                    \
-    F(b, 2) F(c, 3) F(d, 4) F(e, 5) F(f, 6) F(g, 7) F(h, 8) F(i, 9) F(j, 10) F(k, 11) F(l, 12) \
-        F(m, 13)
+#define OVER_PADDED(F, a, b, c, d, e, f, g, h, i, j, k, l, m, ...) \
+    F(a, 1)                                                        \
+    F(b, 2)                                                        \
+    F(c, 3) F(d, 4) F(e, 5) F(f, 6) F(g, 7) F(h, 8) F(i, 9) F(j, 10) F(k, 11) F(l, 12) F(m, 13)
 #define OVER_KINDS(F, ...) OVER_PADDED(F, __VA_ARGS__, _, _, _, _, _, _, _, _, _, _, _, _, _)
 
 #define AS_POSITION(kind, position) [kind] = (kind) == _ ? 0 : (position),

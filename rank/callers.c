@@ -1,24 +1,16 @@
 #include "rank/callers.h"
 
 #include <errno.h>
-#include <string.h>
 
-#include "rank/modules.h"
 #include "rank/scopes.h"
-#include "rank/unwind.h"
 
-enum { RULE_BITS = 12, DEEPEST_DETOUR = 16 };
+enum { DEEPEST_DETOUR = 16 };
 
-static struct cached_word rules[1 << RULE_BITS];
+struct cached_word caller_rules[1 << RULE_BITS];
 
 _Static_assert(sizeof(struct frame_rule) == sizeof(uint64_t), "a rule is cached as one word");
 
-static struct cached_word *entry_for(uintptr_t pc)
-{
-    return &rules[hash_word(pc) >> (64 - RULE_BITS)];
-}
-
-COLD static uint64_t learn(uintptr_t pc, bool with_step)
+COLD static struct frame_rule learn(uintptr_t pc, bool with_step)
 {
     int saved_errno = errno;
     const struct module *module = module_search(pc);
@@ -26,21 +18,16 @@ COLD static uint64_t learn(uintptr_t pc, bool with_step)
     rule.library = module ? library_of(module_path(module)) : LIBRARY_PROGRAM;
     uint64_t word;
     memcpy(&word, &rule, sizeof word);
-    cached_put(entry_for(pc), code_key(pc), word);
+    cached_put(caller_rule_entry(pc), code_key(pc), word);
     errno = saved_errno;
-    return word;
+    return rule;
 }
 
 static inline struct frame_rule rule_for(uintptr_t pc, bool with_step)
 {
-    uint64_t word;
     struct frame_rule rule;
-    bool known = cached_get(entry_for(pc), code_key(pc), &word);
-    memcpy(&rule, &word, sizeof rule);
-    if (UNLIKELY(!known || (with_step && rule.base == BASE_UNLEARNED))) {
-        word = learn(pc, with_step);
-        memcpy(&rule, &word, sizeof rule);
-    }
+    if (UNLIKELY(!caller_known_rule(pc, &rule) || (with_step && rule.base == BASE_UNLEARNED)))
+        return learn(pc, with_step);
     return rule;
 }
 
@@ -49,7 +36,7 @@ enum library caller_library(uintptr_t pc)
     return rule_for(pc, false).library;
 }
 
-static bool step(const struct thread *thread, struct stack_place *place)
+static inline bool step(const struct thread *thread, struct stack_place *place)
 {
     struct frame_rule rule = rule_for(place->pc, true);
     uintptr_t sp = (rule.base == BASE_FP ? place->fp : place->sp) + rule.size;
@@ -65,11 +52,6 @@ static bool step(const struct thread *thread, struct stack_place *place)
                                   .fp = rule.fp_slot ? *(const uintptr_t *)(sp - rule.fp_slot)
                                                      : place->fp};
     return true;
-}
-
-static inline bool is_within(uintptr_t pc, struct address_range range)
-{
-    return pc - range.start < range.end - range.start;
 }
 
 uintptr_t caller_site(const struct thread *thread, struct stack_place place,
@@ -92,9 +74,10 @@ COLD static uintptr_t site_of_tail_call(const struct thread *thread, uintptr_t o
     return scope_at(index)->body ? scope_at(index)->body + 1 : scope_at(index)->site;
 }
 
-uintptr_t caller_of_mpi(const struct thread *thread, struct stack_place place,
-                        struct address_range tool)
+uintptr_t caller_beyond_bindings(const struct thread *thread, const void *frame,
+                                 struct address_range tool)
 {
+    struct stack_place place = machine_caller(frame);
     for (int depth = 0; depth < DEEPEST_DETOUR; depth++) {
         enum library library = caller_library(place.pc);
         if (LIKELY(library <= LIBRARY_SYSTEM && !is_within(place.pc, tool)))

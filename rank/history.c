@@ -16,6 +16,7 @@ void history_forget(struct thread *exited, struct thread *self)
 {
     if (!exited->history)
         return;
+    history_return_spare_holds(exited);
     uint32_t length = record->history_length;
     uint32_t previous = 0;
     for (uint32_t i = 0; i < length; i++) {

@@ -13,6 +13,14 @@ bool history_start(struct thread *thread);
 /* Lets go of an exited thread's ring, with the help of `self`. */
 void history_forget(struct thread *exited, struct thread *self);
 
+/* The history itself still holds that scope, so this never frees it. */
+static inline void history_return_spare_holds(struct thread *thread)
+{
+    if (thread->spare_holds)
+        SUBTRACT(scope_at(thread->last_call_scope)->refs, thread->spare_holds);
+    thread->spare_holds = 0;
+}
+
 /* A new entry, which the caller completes before it calls history_publish(). */
 static inline struct call *history_next(struct thread *thread, enum call_id id, uintptr_t site)
 {
@@ -26,6 +34,7 @@ static inline struct call *history_next(struct thread *thread, enum call_id id, 
     uint32_t scope = scope_current(state);
     uint32_t overwritten = call->scope;
     if (scope != thread->last_call_scope) {
+        history_return_spare_holds(thread);
         scope_hold(scope);
         thread->last_call_scope = scope;
     }

@@ -60,12 +60,29 @@ static inline bool exchange(struct bucket *bucket, uint32_t old, uint32_t new)
     return false;
 }
 
-static void discard(struct thread *thread, uint32_t index)
+/* A region's count is shared by its whole team, so a thread passes its holds from one request to
+ * the next. */
+static inline void hold_scope(struct thread *thread, uint32_t scope)
+{
+    if (scope == thread->last_call_scope && thread->spare_holds)
+        thread->spare_holds--;
+    else
+        scope_hold(scope);
+}
+
+static inline void release_scope(struct thread *thread, uint32_t scope)
+{
+    if (scope && scope == thread->last_call_scope)
+        thread->spare_holds++;
+    else if (scope)
+        scope_release(thread, scope);
+}
+
+static inline void discard(struct thread *thread, uint32_t index)
 {
     struct request *request = request_at(index);
     STORE(request->state, REQUEST_FREE);
-    if (request->scope)
-        scope_release(thread, request->scope);
+    release_scope(thread, request->scope);
     pool_give(&request_pool, &thread->requests, index);
 }
 
@@ -89,7 +106,7 @@ uint32_t request_add(struct thread *thread, uint64_t handle, const struct call *
     uint32_t index = pool_take(&request_pool, &thread->requests);
     if (UNLIKELY(!index))
         return 0;
-    scope_hold(call->scope);
+    hold_scope(thread, call->scope);
     *request_at(index) = (struct request){.op = call->op,
                                           .call = call->id,
                                           .handle = handle,

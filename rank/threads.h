@@ -23,7 +23,8 @@ struct thread {
     void *mpi_call;          /* pmpi/'s frame of the call in progress */
     uint32_t ring_position;
     uint32_t last_call_scope;
-    uint64_t traced; /* entries already in the trace file */
+    uint32_t spare_holds; /* on last_call_scope: left by finished requests for the next ones */
+    uint64_t traced;      /* entries already in the trace file */
     uint64_t next_scope_id;
     uintptr_t body_hint; /* the outlined function of the construct that is being created */
     uint32_t slot;

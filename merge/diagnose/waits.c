@@ -107,7 +107,9 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
         add_rank(waits, *rank, as_recorded);
     list_each (each, waits->waiters) {
         struct waiter *waiter = *each;
-        if (waiter->call && !thread_is_in_callback(waiter->thread))
+        /* What runs on top of the call may be the handler of the signal that ended the job. */
+        bool interrupted = as_recorded && waiter->thread->rank->process.asked_to_end;
+        if (waiter->call && (interrupted || !thread_is_in_callback(waiter->thread)))
             waits_add_mpi_edges(waits, waiter);
         else if (waiter->doing == DOING_WAIT)
             waits_add_openmp_edges(waits, waiter);
