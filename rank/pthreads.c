@@ -43,9 +43,18 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     }
     /* This allocates. In the new thread it would cost a malloc arena that it may never need. */
     stack_find_of(*handle, thread->state);
+    thread->handle = *handle;
     STORE(thread->bounds_known, true);
     futex_wake_all(&thread->bounds_known);
     return 0;
+}
+
+/* It may be joined before it has run at all. */
+static bool has_handle(const struct thread *thread, pthread_t handle)
+{
+    enum thread_life life =
+        pthread_equal(thread->handle, handle) ? LOAD(thread->state->life) : THREAD_FREE;
+    return life == THREAD_CLAIMED || life == THREAD_ALIVE;
 }
 
 EXPORT int pthread_join(pthread_t handle, void **result)
@@ -53,7 +62,7 @@ EXPORT int pthread_join(pthread_t handle, void **result)
     struct thread *self = this_thread;
     const struct thread *other = NULL;
     for (uint32_t slot = 0; self && !other && slot < threads_count(); slot++)
-        if (thread_if_alive(slot) && pthread_equal(thread_at(slot)->handle, handle))
+        if (has_handle(thread_at(slot), handle))
             other = thread_at(slot);
     if (!other)
         return LIBC(pthread_join)(handle, result);
