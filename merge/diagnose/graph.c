@@ -100,6 +100,34 @@ void graph_solve(struct graph *graph)
     mark_cores(graph);
 }
 
+void graph_narrow_cores(struct graph *graph, node_list dead_ends)
+{
+    size_t members = 0;
+    list_each (node, graph->nodes) {
+        members += (*node)->in_core;
+        (*node)->pending = 0;
+        list_each (waiting, (*node)->needed_by)
+            (*node)->pending += (*waiting)->in_core;
+    }
+    node_list dropped = {0};
+    list_each (node, dead_ends) {
+        if ((*node)->in_core)
+            list_add(dropped, *node);
+        (*node)->in_core = false;
+    }
+    for (size_t i = 0; i < dropped.count; i++) {
+        const struct node *node = dropped.items[i];
+        list_each (needed, node->needs) {
+            if ((*needed)->in_core && --(*needed)->pending == 0) {
+                (*needed)->in_core = false;
+                list_add(dropped, *needed);
+            }
+        }
+    }
+    list_each (node, dropped)
+        (*node)->in_core = dropped.count == members;
+}
+
 /* Breadth first. A start is among the results only if it is reached again. */
 static node_list reach(const struct graph *graph, node_list starts, bool stuck_only)
 {

@@ -35,6 +35,10 @@ void node_needs(struct node *node, struct node *needed);
 /* Once, when the graph is whole. */
 void graph_solve(struct graph *graph);
 
+/* Takes those out of the cores, with all that are in a cycle only through them; unless that would
+ * leave no cycle. */
+void graph_narrow_cores(struct graph *graph, node_list dead_ends);
+
 /* All that the `starts` need, directly or not. It does not look past a node that moves. */
 node_list graph_needed_by(const struct graph *graph, node_list starts);
 

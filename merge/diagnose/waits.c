@@ -1,5 +1,6 @@
 #include "merge/diagnose/waits.h"
 
+#include "format/calls.h"
 #include "merge/util/words.h"
 
 struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread)
@@ -105,8 +106,11 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
     waits->mismatches = mismatches_find(job);
     list_each (rank, job->ranks)
         add_rank(waits, *rank, as_recorded);
+    node_list finalizing = {0};
     list_each (each, waits->waiters) {
         struct waiter *waiter = *each;
+        if (waiter->call && waiter->call->id == CALL_Finalize)
+            list_add(finalizing, waiter->node);
         /* What runs on top of the call may be the handler of the signal that ended the job. */
         bool interrupted = as_recorded && waiter->thread->rank->process.asked_to_end;
         if (waiter->call && (interrupted || !thread_is_in_callback(waiter->thread)))
@@ -116,5 +120,7 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
         waiter->node->moves |= waiter->node->needs.count == 0;
     }
     graph_solve(&waits->graph);
+    /* MPI_Finalize waits for everyone, which would draw mere onlookers into a cycle. */
+    graph_narrow_cores(&waits->graph, finalizing);
     return waits;
 }
