@@ -8,7 +8,7 @@ uint8_t op_of(const struct invocation *invocation)
 {
     if (!has(invocation, OP))
         return OP_NONE;
-    for (uint8_t op = OP_MAX; op < OP_COUNT; op++)
+    for (int op = OP_MAX; op < OP_COUNT; op++)
         if (mpi.abi.ops[op] == handle_argument(invocation, OP))
             return op;
     return OP_USER;

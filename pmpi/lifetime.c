@@ -10,7 +10,7 @@
 
 static uint8_t level_of(int level)
 {
-    for (uint8_t known = LEVEL_SINGLE; known < LEVEL_MULTIPLE; known++)
+    for (int known = LEVEL_SINGLE; known < LEVEL_MULTIPLE; known++)
         if (mpi.abi.thread_levels[known] == level)
             return known;
     return LEVEL_MULTIPLE;

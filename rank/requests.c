@@ -50,7 +50,7 @@ uint32_t request_find(uint64_t handle)
 
 static inline bool exchange(struct bucket *bucket, uint32_t old, uint32_t new)
 {
-    for (uint16_t i = 0; i < BUCKET_SIZE; i++) {
+    for (unsigned i = 0; i < BUCKET_SIZE; i++) {
         if (LOAD(bucket->places[i]) != old || !REPLACE(bucket->places[i], old, new))
             continue;
         for (uint16_t reach; UNLIKELY((reach = LOAD(bucket->reach)) <= i);)

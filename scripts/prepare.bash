@@ -1,5 +1,6 @@
 # What scripts/demo and scripts/test share: installing what is missing, and building in build/.
 
+# shellcheck disable=SC2034  # for those scripts
 BUILD_PACKAGES=(gcc g++ make autoconf automake libtool pkgconf
     libunwind-dev libdw-dev libjansson-dev libomp-dev)
 

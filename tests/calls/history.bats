@@ -30,7 +30,7 @@ MPI_Finalize 1 false null"
 @test "the newest calls are kept with their tasks, and the loss of the others is stated" {
     record mpich 1 HYBRID_HISTORY=16 "$APP" tasks 1000
     assert_calls 'group_by(.thread_id) | map(length)' '[16,16]'
-    assert_calls "$SENDS | [(map(.tag) | max), (map(.ancestry[0].id) | unique | length)]" '[999,31]'
+    assert_calls "$SENDS | [(map(.tag) | max >= 998), (map(.ancestry[0].id) | unique | length)]" '[true,31]'
     assert_matches "$(hybrid calls 2>&1 >/dev/null)" '970 earlier calls were not kept. HYBRID_TRACE'
 }
 

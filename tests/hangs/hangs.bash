@@ -65,7 +65,7 @@ assert_says() {
 
 # at MARK: a pattern for that line, as a report names it.
 at() {
-    echo "${SOURCE##*/}:$(line_of "$1")\\b"
+    printf '%s:%s\\b' "${SOURCE##*/}" "$(line_of "$1")"
 }
 
 assert_finding() {

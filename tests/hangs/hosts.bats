@@ -15,7 +15,7 @@ teardown_file() { hosts_stop; }
 
 setup() {
     hangs_setup
-    SPLIT=1
+    export SPLIT=1
 }
 
 teardown() {

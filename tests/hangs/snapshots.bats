@@ -6,7 +6,7 @@ load hangs
 
 setup() {
     hangs_setup
-    SPLIT=0
+    export SPLIT=0
 }
 
 teardown() {

@@ -27,7 +27,7 @@ teardown() { job_teardown; }
         clear_runs
         launch mpich 1 "LD_PRELOAD=$LIBRARY:$libomp" "$APP" $how
         merge
-        REPORTS+=$(jq -c '[.verdict.culprits[0].ancestry[].line]' <<<"$REPORT")
+        lines_seen+=$(jq -c '[.verdict.culprits[0].ancestry[].line]' <<<"$REPORT")
     done
-    assert_equal "$REPORTS" "[$(line_of CHILD_TASK),$(line_of PARENT_TASK),$(line_of TASKS_REGION)][$(line_of INNER_REGION),$(line_of OUTER_REGION)]"
+    assert_equal "$lines_seen" "[$(line_of CHILD_TASK),$(line_of PARENT_TASK),$(line_of TASKS_REGION)][$(line_of INNER_REGION),$(line_of OUTER_REGION)]"
 }

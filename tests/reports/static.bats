@@ -72,8 +72,7 @@ predict() {
 @test "an ELF file gives its largest fixed frames, also when stripped" {
     need strip
     predict gcc -O1 -fstack-usage
-    REPORT=$(hybrid stacks --static app --format json)
-    assert_report '.frames[:4] | map([.function, (.frame / 1000 | round)])' \
+    assert_json "$(hybrid stacks --static app --format json)" '.frames[:4] | map([.function, (.frame / 1000 | round)])' \
         '[["work",100],["shallow",40],["leaf",30],["middle",20]]'
     strip app
     assert_json "$(hybrid stacks --static app --format json)" '.frames[0].function | test("^app\\+0x")' true

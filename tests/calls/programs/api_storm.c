@@ -1,5 +1,5 @@
-/* A timer interrupts threads that open regions and run tasks. Fails if a query sees an ancestry that
- * the program cannot have: a region, with at most two tasks inside it. */
+/* A timer interrupts threads that open regions and run tasks. Fails if a query sees an ancestry
+ * that the program cannot have: a region, with at most two tasks inside it. */
 #include <hybrid.h>
 #include <signal.h>
 #include <stdatomic.h>
