@@ -70,6 +70,7 @@ libmerge_a_SOURCES = \
 	merge/render/report_json.c \
 	merge/render/report_text.c \
 	merge/render/stacks.h \
+	merge/render/stacks_rows.c \
 	merge/render/stacks_table.c \
 	merge/render/stacks_text.c \
 	merge/render/static_stacks.c \

@@ -1,5 +1,7 @@
 #include "merge/render/report.h"
 
+#include <ctype.h>
+
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -26,6 +28,50 @@ struct overview overview_of(const struct job *job)
     }
     overview.hosts = hosts.count;
     return overview;
+}
+
+const char *overview_words(const struct job *job, const struct overview *overview)
+{
+    return words("job %s, %s%s on %s, after %s", overview->id,
+                 words_count((uint64_t)job->size, "rank"),
+                 overview->threads > 1 ? words(" x %u threads", overview->threads) : "",
+                 words_count(overview->hosts, "host"), words_duration(overview->seconds));
+}
+
+const char *report_kind_words(const struct verdict *verdict)
+{
+    char *kind = words("%s", verdict->kind == VERDICT_NONE ? "no failure"
+                                                           : verdict_kind_name(verdict->kind));
+    for (char *letter = kind; *letter; letter++)
+        *letter = (char)(*letter == '-' ? ' ' : toupper((unsigned char)*letter));
+    return kind;
+}
+
+const char *report_finding_words(const struct finding *finding)
+{
+    return words("%s, %s%s: %s", finding->kind, rank_set_phrase(&finding->ranks, "rank"),
+                 finding->place ? words(", %s", place_where(finding->place)) : "",
+                 finding->summary);
+}
+
+const char *report_coverage_words(const struct job *job)
+{
+    const char *text = words("Dumps from %lu of %s", rank_set_count(&job->dumped),
+                             words_count((uint64_t)job->size, "rank"));
+    if (job->record_only.ranges.count)
+        text = words("%s, records from %lu", text, rank_set_count(&job->record_only));
+    if (job->finished.ranges.count)
+        text = words("%s; %lu had finished", text, rank_set_count(&job->finished));
+    return text;
+}
+
+const char *report_hidden_words(const struct folded_stacks *stacks)
+{
+    return words_join(
+        stacks->idle_workers ? words_count(stacks->idle_workers, "idle OpenMP worker") : NULL,
+        " and ",
+        stacks->helpers ? words("%s of MPI's", words_count(stacks->helpers, "helper thread"))
+                        : NULL);
 }
 
 string_list report_notes(const struct verdict *verdict)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "merge/diagnose/verdict.h"
+#include "merge/link/classes.h"
 
 struct report {
     const struct verdict *verdict;
@@ -25,6 +26,15 @@ struct overview {
 };
 
 struct overview overview_of(const struct job *job);
+
+/* "job 4711.0, 8 ranks x 3 threads on 2 hosts, after 41 min" */
+const char *overview_words(const struct job *job, const struct overview *overview);
+
+const char *report_kind_words(const struct verdict *verdict); /* "STACK OVERFLOW" */
+const char *report_finding_words(const struct finding *finding);
+const char *report_coverage_words(const struct job *job); /* "Dumps from 7 of 8 ranks" */
+/* "2 idle OpenMP workers", or "". */
+const char *report_hidden_words(const struct folded_stacks *stacks);
 
 /* The verdict's notes, and those on symbols and damaged files. Ask last: symbols load lazily. */
 string_list report_notes(const struct verdict *verdict);

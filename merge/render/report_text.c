@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -29,18 +28,12 @@ static bool is_hang(const struct verdict *verdict)
 
 static void print_headline(struct terminal terminal, const struct verdict *verdict)
 {
-    char *kind = words("%s", verdict->kind == VERDICT_NONE ? "no failure"
-                                                           : verdict_kind_name(verdict->kind));
-    for (char *letter = kind; *letter; letter++)
-        *letter = (char)(*letter == '-' ? ' ' : toupper((unsigned char)*letter));
     struct overview overview = overview_of(verdict->job);
     terminal_line(terminal,
                   verdict->kind == VERDICT_NONE || verdict->kind == VERDICT_SNAPSHOT ? STYLE_STRONG
                                                                                      : STYLE_ALARM,
-                  "hybrid: %s in %s   job %s, %s%s on %s, after %s", kind, overview.program,
-                  overview.id, words_count((uint64_t)verdict->job->size, "rank"),
-                  overview.threads > 1 ? words(" x %u threads", overview.threads) : "",
-                  words_count(overview.hosts, "host"), words_duration(overview.seconds));
+                  "hybrid: %s in %s   %s", report_kind_words(verdict), overview.program,
+                  overview_words(verdict->job, &overview));
     terminal_gap(terminal);
     if (is_hang(verdict))
         terminal_line(terminal, STYLE_PLAIN, "Nothing has moved for %s.",
@@ -179,12 +172,7 @@ static void print_findings(struct terminal terminal, const struct report *report
             terminal_gap(terminal);
             terminal_line(terminal, STYLE_STRONG, "Findings");
         }
-        terminal_paragraph(terminal, STYLE_PLAIN,
-                           words("  %s, %s%s: %s", finding->kind,
-                                 rank_set_phrase(&finding->ranks, "rank"),
-                                 finding->place ? words(", %s", place_where(finding->place)) : "",
-                                 finding->summary),
-                           4);
+        terminal_paragraph(terminal, STYLE_PLAIN, words("  %s", report_finding_words(finding)), 4);
     }
 }
 
@@ -206,12 +194,7 @@ static void print_footer(struct terminal terminal, const struct report *report)
     terminal_gap(terminal);
     for (size_t i = 0; i < notes.count && (i < NOTES || !report->first_screen_only); i++)
         terminal_paragraph(terminal, STYLE_PLAIN, notes.items[i], 2);
-    const char *text = words("Dumps from %lu of %s", rank_set_count(&job->dumped),
-                             words_count((uint64_t)job->size, "rank"));
-    if (job->record_only.ranges.count)
-        text = words("%s, records from %lu", text, rank_set_count(&job->record_only));
-    if (job->finished.ranges.count)
-        text = words("%s; %lu had finished", text, rank_set_count(&job->finished));
+    const char *text = report_coverage_words(job);
     if (report->first_screen_only && job->run) {
         terminal_line(terminal, STYLE_PLAIN, "%s. More: %s", text, command_for_more(job));
         return;
@@ -244,11 +227,7 @@ static void print_stacks(struct terminal terminal, const struct folded_stacks *s
                            2);
         trace_print(terminal, &class->trace, view, 0);
     }
-    const char *hidden = words_join(
-        stacks->idle_workers ? words_count(stacks->idle_workers, "idle OpenMP worker") : NULL,
-        " and ",
-        stacks->helpers ? words("%s of MPI's", words_count(stacks->helpers, "helper thread"))
-                        : NULL);
+    const char *hidden = report_hidden_words(stacks);
     if (!*hidden)
         return;
     terminal_gap(terminal);
