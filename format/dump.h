@@ -34,6 +34,7 @@ enum section_type {
     SECTION_FRAMES,
     SECTION_THROW_FRAMES,
     SECTION_END,
+    SECTION_SCOPE_CALLERS,
 };
 
 /* A section is an array. A long array goes on in the next section of the same type and owner. */
@@ -70,6 +71,13 @@ struct frame {
     uint64_t sp;
     uint32_t interrupted; /* pc is the instruction itself, not a return address */
     uint32_t omitted;     /* frames left out between this one and the next */
+};
+
+/* A frame of the stack that created a scope; depth 0 is the next beyond its site. */
+struct scope_caller {
+    uint32_t scope;
+    uint32_t depth;
+    uint64_t pc;
 };
 
 struct dump_writer {

@@ -54,6 +54,19 @@ void record_pack_scope(struct dump_writer *writer, const struct record *record, 
         dump_add(writer, &scope);
 }
 
+static void pack_scope_callers(struct dump_writer *writer, const struct record *record)
+{
+    uint32_t kept = record_callers_kept(record);
+    dump_open_section(writer, SECTION_SCOPE_CALLERS, sizeof(struct scope_caller), 0, 0);
+    for (uint32_t i = 1; kept && i < record_used(record, TABLE_SCOPES); i++) {
+        const struct scope *scope = record_entry(record, TABLE_SCOPES, i);
+        const uint64_t *callers = scope_callers(scope);
+        for (uint32_t depth = 0; scope->state != SCOPE_FREE && depth < kept && callers[depth];
+             depth++)
+            dump_add(writer, &(struct scope_caller){i, depth, callers[depth]});
+    }
+}
+
 void record_pack_calls(struct dump_writer *writer, const struct record *record, uint32_t slot,
                        uint64_t first, uint64_t end)
 {
@@ -123,6 +136,7 @@ void record_pack(struct dump_writer *writer, const struct record *record, struct
     dump_open_section(writer, SECTION_SCOPES, sizeof(struct scope), 0, 0);
     for (uint32_t i = 1; i < record_used(record, TABLE_SCOPES); i++)
         record_pack_scope(writer, record, i);
+    pack_scope_callers(writer, record);
 
     dump_open_section(writer, SECTION_REQUESTS, sizeof(struct request), 0, 0);
     for (uint32_t i = 1; i < record_used(record, TABLE_REQUESTS); i++) {

@@ -36,6 +36,12 @@ enum gap {
 /* Where OpenMP events come from, as bits of process.openmp. */
 enum openmp_source { OPENMP_GOMP = 1 << 0, OPENMP_OMPT = 1 << 1, OPENMP_TOOL_STARTED = 1 << 2 };
 
+/* What limits the library's sight of a process, as bits of process.obstacles. */
+enum obstacle {
+    OBSTACLE_TOOLS_DISABLED = 1 << 0, /* by OMP_TOOL */
+    OBSTACLE_LOADED_LATE = 1 << 1,    /* by the OpenMP runtime: it stands in front of nothing */
+};
+
 /* The call history reads only the processor's counter; two of these turn it into time. */
 struct instant {
     uint64_t ticks;
@@ -72,6 +78,9 @@ struct process {
     uint64_t stack_hard_limit; /* of `ulimit -s`; 0 for none */
     uint32_t stack_critical;   /* percent */
     uint32_t stack_variable;   /* "OMP_STACKSIZE=1M" or the like, as an offset into the strings */
+    uint64_t rival_tool;       /* an ompt_start_tool that the runtime finds before ours, or 0 */
+    uint32_t obstacles;
+    uint32_t reserved_too;
 };
 
 enum cause_kind {
@@ -152,6 +161,9 @@ struct stack_step {
 
 enum { STACK_STEPS = 6 };
 
+enum transfer { TRANSFER_NONE, TRANSFER_TO, TRANSFER_FROM, TRANSFER_ALLOCATE, TRANSFER_FREE };
+enum { DEVICE_HOST = -1 };
+
 struct thread_state {
     uint32_t id; /* unique in the rank; 0 is the main thread */
     int32_t tid;
@@ -193,7 +205,10 @@ struct thread_state {
     uint64_t deepest_depth; /* and where that lies */
     struct stack_step stack_course[STACK_STEPS];
     uint32_t stack_source;
-    uint32_t reserved;
+    uint8_t transfer; /* what it is doing with a device's memory */
+    uint8_t reserved;
+    int16_t transfer_device;
+    uint64_t transfer_bytes;
 };
 
 struct held_lock {
@@ -212,6 +227,16 @@ struct thread_slot {
 
 enum scope_kind { SCOPE_PARALLEL = 1, SCOPE_TASK, SCOPE_TASKLOOP };
 enum scope_state { SCOPE_FREE, SCOPE_CREATED, SCOPE_RUNNING, SCOPE_FINISHED };
+
+/* A league of teams is a region whose members are the teams. The device constructs are tasks. */
+enum construct {
+    CONSTRUCT_PLAIN,
+    CONSTRUCT_TEAMS,
+    CONSTRUCT_TARGET,
+    CONSTRUCT_TARGET_ENTER,
+    CONSTRUCT_TARGET_EXIT,
+    CONSTRUCT_TARGET_UPDATE,
+};
 
 /* A parallel region or a task. It stays as long as a descendant or a history entry needs it. */
 struct scope {
@@ -233,11 +258,24 @@ struct scope {
     };
     uint32_t creator; /* thread ids */
     uint32_t runner;
-    uint16_t team_size; /* of a region */
-    uint16_t depth;     /* tasks between it and `team` */
-    uint32_t elided;    /* ancestors left out between it and `parent` */
-    uint64_t born;      /* ticks; kept only under HYBRID_TRACE */
+    uint16_t team_size;   /* of a region */
+    uint16_t depth;       /* tasks between it and `team` */
+    uint32_t elided;      /* ancestors left out between it and `parent` */
+    uint64_t born;        /* ticks; kept only under HYBRID_TRACE */
+    uint32_t beneath;     /* the scope that a running task's runner set aside for it */
+    uint8_t beneath_wait; /* and what it was waiting for there */
+    uint8_t construct;
+    int16_t device;
 };
+
+enum { MOST_TASK_FRAMES = 32 };
+
+/* Under HYBRID_TASK_FRAMES, each scope of the record is followed by the return addresses beyond its
+ * site, up to the first 0. */
+static inline uint64_t *scope_callers(const struct scope *scope)
+{
+    return (uint64_t *)(scope + 1);
+}
 
 enum { PEER_NONE = -1, PEER_ANY = -2, PEER_NULL = -3, PEER_UNKNOWN = -4 };
 enum { TAG_ANY = -1, TAG_NONE = -2 };
@@ -419,6 +457,11 @@ static inline void *record_entry(const struct record *record, enum table table, 
 {
     const struct record_table *layout = &record->tables[table];
     return (char *)record + layout->offset + (uint64_t)index * layout->stride;
+}
+
+static inline uint32_t record_callers_kept(const struct record *record)
+{
+    return (record->tables[TABLE_SCOPES].stride - sizeof(struct scope)) / sizeof(uint64_t);
 }
 
 static inline uint32_t record_used(const struct record *record, enum table table)

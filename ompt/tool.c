@@ -18,19 +18,36 @@ enum {
     SYNC_TASKGROUP = 6,
     SYNC_REDUCTION = 7,
     SYNC_PARALLEL_BARRIER = 9,
+    SYNC_TEAMS_BARRIER = 10,
     TASK_STANDS_FOR_DEPENDENCES = 0x10,
     STATUS_DEPENDENCES_MET = 8,
 };
 
-/* What we keep in the runtime's word for each task. */
+#define NOT_STARTED UINT32_MAX
+
+/* What we keep in the runtime's word for an explicit task. That of an implicit task must stay 0:
+ * libomp 14 reuses it for an undeferred task with dependences, and aborts if it is not. */
 union task_word {
     uint64_t value;
     struct {
-        uint32_t scope; /* for an implicit task, its region */
-        uint8_t wait;   /* what it was waiting for when another task took its thread */
-        bool is_explicit;
+        uint32_t scope; /* if it did not fit the record: what `beneath` would hold */
+        uint8_t beneath_wait;
+        bool is_recorded;
+        bool is_unrecorded;
+        bool is_untied;
     };
 };
+
+/* The untied task that this thread runs. If its last part ends here while the thread of the part
+ * before is still on its way out, that thread gets the task's end, and this one hears nothing. */
+static THREAD_LOCAL struct {
+    uint32_t scope;
+    uint32_t beneath;
+    uint8_t beneath_wait;
+} untied;
+
+/* The league that this thread has opened, and not yet entered. */
+static THREAD_LOCAL uint32_t new_league;
 
 /* The taskloop that this thread is expanding. The runtime gives its tasks no site of their own. */
 static THREAD_LOCAL struct {
@@ -63,34 +80,90 @@ static inline uintptr_t site_of(const struct thread *thread, const void *return_
     return library == LIBRARY_OPENMP ? 0 : (uintptr_t)return_address;
 }
 
+static inline uint32_t recorded_scope(const ompt_data_t *task)
+{
+    return word_of(task).is_recorded ? word_of(task).scope : 0;
+}
+
+/* `task` is the one that the runtime says the thread is running. */
+static inline void catch_up(struct thread *thread, const ompt_data_t *task)
+{
+    if (LIKELY(!untied.scope) || !task || untied.scope == recorded_scope(task))
+        return;
+    if (thread->state->scope == untied.scope)
+        scope_resume(thread, untied.beneath, untied.beneath_wait);
+    untied.scope = 0;
+}
+
+static inline bool is_league(uint32_t region)
+{
+    return region && scope_at(region)->construct == CONSTRUCT_TEAMS;
+}
+
+/* libomp opens a region around each team of a league, and one that never ends for the threads that
+ * run deferred target regions. Those would seem to wait at its barrier, and the job to hang. */
+COLD static bool is_runtimes_own_region(const struct thread *thread, const void *return_address)
+{
+    const struct thread_state *state = thread->state;
+    if (!return_address && is_league(state->team))
+        return true;
+    return state->role == ROLE_OTHER && !state->scope && state->start_routine &&
+           caller_library(state->start_routine) == LIBRARY_OPENMP;
+}
+
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned threads, int flags, const void *return_address)
 {
-    (void)task, (void)frame, (void)threads, (void)flags;
+    (void)frame, (void)threads;
     struct thread *thread = thread_for_openmp(OPENMP_OMPT);
-    parallel->value = thread ? region_open(thread, site_of(thread, return_address, CALLER),
-                                           take_body_hint(thread), CALLER.sp)
-                             : 0;
+    parallel->value = 0;
+    if (UNLIKELY(!thread))
+        return;
+    catch_up(thread, task);
+    untied.scope = 0;
+    uintptr_t site = site_of(thread, return_address, CALLER);
+    if (UNLIKELY(!site) && is_runtimes_own_region(thread, return_address))
+        return;
+    uint32_t region = region_open(thread, site, take_body_hint(thread), CALLER.sp);
+    parallel->value = region;
+    if (UNLIKELY(flags & ompt_parallel_league)) {
+        scope_mark(region, CONSTRUCT_TEAMS, 0);
+        new_league = region;
+    }
 }
 
+/* libomp 14 may already have given `parallel` to another thread's region, so it is asked only
+ * where ours may be one that did not fit. */
 static void on_parallel_end(ompt_data_t *parallel, ompt_data_t *task, int flags,
                             const void *return_address)
 {
-    (void)task, (void)flags, (void)return_address;
-    if (this_thread)
-        region_close(this_thread, (uint32_t)parallel->value);
+    (void)task, (void)return_address;
+    struct thread *thread = this_thread;
+    if (UNLIKELY(!thread))
+        return;
+    uint32_t region = thread->state->team;
+    bool is_ours = region && scope_at(region)->creator == thread->state->id &&
+                   is_league(region) == !!(flags & ompt_parallel_league) &&
+                   (LIKELY(!(record->process.gaps & GAP_SCOPES)) || region == parallel->value);
+    region_close(thread, is_ours ? region : 0);
 }
 
 /* A worker hears of its implicit task's end only when the next region begins, so we ignore ends. */
 static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                              ompt_data_t *task, unsigned team_size, unsigned thread_num, int flags)
 {
+    (void)task;
     if (endpoint != ompt_scope_begin)
         return;
     uint32_t region = parallel ? (uint32_t)parallel->value : 0;
-    bool is_initial = flags & ompt_task_initial;
-    task->value = (union task_word){.scope = is_initial ? 0 : region}.value;
-    struct thread *thread = is_initial ? NULL : thread_for_openmp(OPENMP_OMPT);
+    if (UNLIKELY(flags & ompt_task_initial)) {
+        /* A league of one team is not named. */
+        region = new_league ? new_league : region;
+        new_league = 0;
+        if (!region)
+            return;
+    }
+    struct thread *thread = thread_for_openmp(OPENMP_OMPT);
     if (thread)
         region_enter(thread, region, (int)thread_num, (int)team_size);
 }
@@ -127,15 +200,57 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
 {
     (void)frame, (void)has_dependences;
     struct thread *thread = thread_for_openmp(OPENMP_OMPT);
-    union task_word word = {.value = 0};
-    if (thread && (flags & TASK_STANDS_FOR_DEPENDENCES)) {
+    if (UNLIKELY(!thread))
+        return;
+    catch_up(thread, parent);
+    if (UNLIKELY(flags & TASK_STANDS_FOR_DEPENDENCES)) {
         wait_begin(thread, WAIT_DEPEND, 0);
-    } else if (thread) {
-        word.scope = create_task(thread, word_of(parent).scope, return_address, CALLER);
-        word.is_explicit = true;
-        if (!word.scope) /* it runs as a part of its region */
-            word = (union task_word){.scope = thread->state->team};
+        return;
     }
+    uint32_t scope = create_task(thread, recorded_scope(parent), return_address, CALLER);
+    task->value = (union task_word){.scope = scope,
+                                    .is_recorded = scope != 0,
+                                    .is_untied = scope && (flags & ompt_task_untied)}
+                      .value;
+    if (UNLIKELY(!scope))
+        task->value = (union task_word){.scope = NOT_STARTED, .is_unrecorded = true}.value;
+}
+
+static inline void note_current(union task_word task)
+{
+    untied.scope = task.is_untied ? task.scope : 0;
+    if (UNLIKELY(task.is_untied)) {
+        untied.beneath = scope_at(task.scope)->beneath;
+        untied.beneath_wait = scope_at(task.scope)->beneath_wait;
+    }
+}
+
+/* An untied task comes back on any thread, and with new frames. */
+static inline bool is_about_to_start(union task_word task)
+{
+    if (!task.is_recorded)
+        return task.is_unrecorded && task.scope == NOT_STARTED;
+    return scope_at(task.scope)->state == SCOPE_CREATED ||
+           scope_at(task.scope)->runner == NO_THREAD;
+}
+
+/* It runs as a part of its region. */
+COLD static void start_unrecorded(struct thread *thread, ompt_data_t *task)
+{
+    struct thread_state *state = thread->state;
+    task->value =
+        (union task_word){.scope = state->scope, .beneath_wait = state->wait, .is_unrecorded = true}
+            .value;
+    task_start(thread, 0, 0);
+    state->scope = state->team;
+}
+
+COLD static void leave_unrecorded(struct thread *thread, ompt_data_t *task)
+{
+    union task_word word = word_of(task);
+    if (word.scope != NOT_STARTED)
+        scope_resume(thread, word.scope, word.beneath_wait);
+    word.scope = NOT_STARTED;
     task->value = word.value;
 }
 
@@ -150,30 +265,38 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
     union task_word entered = word_of(next);
     bool ends =
         status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
-    if (thread && prior && !ends) {
-        left.wait = thread->state->wait;
-        prior->value = left.value;
+    if (!ends && is_about_to_start(entered)) {
+        if (UNLIKELY(!thread))
+            return;
+        catch_up(thread, prior);
+        if (LIKELY(entered.is_recorded))
+            task_start(thread, entered.scope, CALLER.sp);
+        else
+            start_unrecorded(thread, next);
+        note_current(entered);
+        return;
     }
-    /* An untied task comes back on any thread, and with new frames. */
-    bool starts = entered.is_explicit && !ends &&
-                  (scope_at(entered.scope)->state == SCOPE_CREATED ||
-                   scope_at(entered.scope)->runner == NO_THREAD);
-    if (thread && starts)
-        task_start(thread, entered.scope, CALLER.sp);
-    else if (thread)
-        scope_resume(thread, entered.scope, entered.wait);
-    if (left.is_explicit && ends) {
+    if (LIKELY(thread) && left.is_recorded && (ends || left.is_untied)) {
+        catch_up(thread, prior);
+        struct scope *scope = scope_at(left.scope);
+        if (LIKELY(thread->state->scope == left.scope))
+            scope_resume(thread, scope->beneath, scope->beneath_wait);
+        if (!ends)
+            scope->runner = NO_THREAD;
+        note_current(entered);
+    } else if (thread && left.is_unrecorded) {
+        leave_unrecorded(thread, prior);
+    }
+    if (ends && left.value) {
         prior->value = 0;
-        task_finish(thread, left.scope);
-    } else if (left.is_explicit && !starts) {
-        scope_at(left.scope)->runner = NO_THREAD;
+        task_finish(thread, left.is_recorded ? left.scope : 0);
     }
 }
 
 static bool is_closing_barrier(const struct thread *thread, int kind, const void *return_address)
 {
     if (kind != SYNC_IMPLICIT_BARRIER)
-        return kind == SYNC_PARALLEL_BARRIER;
+        return kind == SYNC_PARALLEL_BARRIER || kind == SYNC_TEAMS_BARRIER;
     /* Before version 17, only the address tells it from the barrier after a loop. */
     uint32_t team = thread->state->team;
     if (!return_address || thread->state->thread_num != 0 || !team)
@@ -185,11 +308,12 @@ static bool is_closing_barrier(const struct thread *thread, int kind, const void
 static void on_wait(ompt_sync_region_t region_kind, ompt_scope_endpoint_t endpoint,
                     ompt_data_t *parallel, ompt_data_t *task, const void *return_address)
 {
-    (void)parallel, (void)task;
+    (void)parallel;
     struct thread *thread = this_thread;
     int kind = (int)region_kind;
     if (!thread || kind == SYNC_REDUCTION)
         return;
+    catch_up(thread, task);
     if (endpoint != ompt_scope_begin) {
         if (thread->state->wait != WAIT_REGION_END)
             wait_end(thread);

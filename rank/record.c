@@ -41,13 +41,14 @@ static size_t lay_out(struct record *layout)
     layout->history_length =
         (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? TRACE_RING : 1);
     size_t history = sizeof(struct history) + layout->history_length * sizeof(struct call);
+    size_t scope = sizeof(struct scope) + (rank.settings.task_frames - 1) * sizeof(uint64_t);
     const struct {
         size_t stride;
         uint32_t capacity;
     } tables[TABLE_COUNT] = {
         [TABLE_THREADS] = {sizeof(struct thread_slot), 2048 / divisor},
         [TABLE_HISTORIES] = {page_ceiling(history), 2048 / divisor},
-        [TABLE_SCOPES] = {sizeof(struct scope), 262144 / divisor},
+        [TABLE_SCOPES] = {scope, 262144 / divisor},
         [TABLE_REQUESTS] = {sizeof(struct request), 32768 / divisor},
         [TABLE_COMMS] = {sizeof(struct comm), COMM_SLOTS},
         [TABLE_MODULES] = {sizeof(struct module), 2048},

@@ -1,9 +1,14 @@
 #include "rank/scopes.h"
 
+#include <string.h>
+
+#include "rank/callers.h"
 #include "rank/rank.h"
 
 /* A task that creates its successor and ends would otherwise keep all its forebears alive. */
 enum { DEEPEST_ANCESTRY = 256, IDS_PER_BLOCK = 1000 };
+/* Between note_callers() and the program. */
+enum { RUNTIME_FRAMES = 12 };
 
 static uint64_t id_blocks;
 
@@ -23,8 +28,38 @@ static uint64_t new_id(struct thread *thread)
     return thread->next_scope_id++;
 }
 
+static inline bool is_runtime(uintptr_t pc)
+{
+    enum library library = caller_library(pc);
+    return library == LIBRARY_OPENMP || library == LIBRARY_HYBRID;
+}
+
+/* From the site up to where the creator's own task or region began. */
+COLD static void note_callers(const struct thread *thread, struct scope *scope,
+                              const struct scope *sibling)
+{
+    uint64_t *callers = scope_callers(scope);
+    uint32_t room = record_callers_kept(record);
+    if (sibling) {
+        memcpy(callers, scope_callers(sibling), room * sizeof *callers);
+        return;
+    }
+    struct frame frames[RUNTIME_FRAMES + MOST_TASK_FRAMES];
+    uint32_t found = callers_collect(thread, CALLER, frames, RUNTIME_FRAMES + 1 + room);
+    uint32_t at = 0;
+    while (at < found && is_runtime(frames[at].pc))
+        at++;
+    uint32_t count = 0;
+    if (at < found && frames[at].pc == scope->site)
+        while (count < room && ++at < found && !is_runtime(frames[at].pc))
+            callers[count++] = frames[at].pc;
+    if (count < room)
+        callers[count] = 0;
+}
+
 /* The state is written last: the record may be read at any moment. */
-static inline uint32_t publish(struct thread *thread, struct scope fresh, enum scope_state state)
+ALWAYS_INLINE uint32_t publish(struct thread *thread, struct scope fresh, enum scope_state state,
+                               const struct scope *sibling)
 {
     uint32_t index = pool_take(&scope_pool, &thread->scopes);
     if (UNLIKELY(!index))
@@ -33,8 +68,11 @@ static inline uint32_t publish(struct thread *thread, struct scope fresh, enum s
     fresh.refs = 1;
     fresh.id = new_id(thread);
     scope_hold(fresh.parent);
-    *scope_at(index) = fresh;
-    STORE(scope_at(index)->state, state);
+    struct scope *scope = scope_at(index);
+    *scope = fresh;
+    if (UNLIKELY(rank.settings.task_frames > 1))
+        note_callers(thread, scope, sibling);
+    STORE(scope->state, state);
     return index;
 }
 
@@ -87,7 +125,7 @@ uint32_t region_open(struct thread *thread, uintptr_t site, uintptr_t body, uint
     struct scope region =
         created_by(thread, SCOPE_PARALLEL, scope_current(thread->state), site, body);
     region.frame = frame;
-    return publish(thread, region, SCOPE_RUNNING);
+    return publish(thread, region, SCOPE_RUNNING, NULL);
 }
 
 static void join_team(struct thread_state *state, uint32_t team, int thread_num, uint32_t scope)
@@ -148,22 +186,29 @@ uint32_t task_create(struct thread *thread, enum scope_kind kind, uint32_t paren
             task.parent = task.team;
         }
     }
-    return publish(thread, task, SCOPE_CREATED);
+    return publish(thread, task, SCOPE_CREATED, NULL);
 }
 
 uint32_t task_create_sibling(struct thread *thread, uint32_t task)
 {
-    return task ? publish(thread, *scope_at(task), SCOPE_CREATED) : 0;
+    if (!task)
+        return 0;
+    struct scope sibling = *scope_at(task);
+    sibling.iterations = 0;
+    return publish(thread, sibling, SCOPE_CREATED, scope_at(task));
 }
 
 void task_start(struct thread *thread, uint32_t task, uintptr_t frame)
 {
     struct thread_state *state = thread->state;
+    uint8_t wait = state->wait;
     state->wait = WAIT_NONE;
     state->waits++;
     if (!task)
         return;
     struct scope *scope = scope_at(task);
+    scope->beneath = state->scope;
+    scope->beneath_wait = wait;
     scope->frame = frame;
     scope->runner = state->id;
     STORE(scope->state, SCOPE_RUNNING);
@@ -178,4 +223,21 @@ void task_finish(struct thread *thread, uint32_t task)
         return;
     STORE(scope_at(task)->state, SCOPE_FINISHED);
     scope_release(thread, task);
+}
+
+uint32_t target_begin(struct thread *thread, enum construct construct, int device, uintptr_t site,
+                      uintptr_t body, uintptr_t frame)
+{
+    uint32_t target = task_create(thread, SCOPE_TASK, scope_current(thread->state), site, body);
+    scope_mark(target, construct, device);
+    if (target)
+        task_start(thread, target, frame);
+    return target;
+}
+
+void target_end(struct thread *thread, uint32_t target)
+{
+    if (target)
+        scope_resume(thread, scope_at(target)->beneath, scope_at(target)->beneath_wait);
+    task_finish(thread, target);
 }

@@ -12,7 +12,7 @@
 
 static inline struct scope *scope_at(uint32_t index)
 {
-    return (struct scope *)record_entry(record, TABLE_SCOPES, 0) + index;
+    return record_entry(record, TABLE_SCOPES, index);
 }
 
 struct thread *thread_start_openmp(enum openmp_source source);
@@ -67,6 +67,19 @@ uint32_t task_create_sibling(struct thread *thread, uint32_t task);
 void task_start(struct thread *thread, uint32_t task, uintptr_t frame);
 /* `thread` may be NULL. */
 void task_finish(struct thread *thread, uint32_t task);
+
+/* A device construct that the thread carries out at once. It has begun if the result is not 0. */
+uint32_t target_begin(struct thread *thread, enum construct construct, int device, uintptr_t site,
+                      uintptr_t body, uintptr_t frame);
+void target_end(struct thread *thread, uint32_t target);
+
+static inline void scope_mark(uint32_t index, enum construct construct, int device)
+{
+    if (index) {
+        scope_at(index)->device = (int16_t)device;
+        scope_at(index)->construct = construct;
+    }
+}
 
 /* Back to the scope that a task interrupted, and to what the thread was waiting for there. */
 static inline void scope_resume(struct thread *thread, uint32_t scope, enum wait_kind wait)

@@ -76,14 +76,6 @@ static class_list fold_within(const traced_threads *threads, size_t most)
     return best;
 }
 
-/* The runtime has started it, but it has not reached its first region. */
-static bool is_new_worker(const struct thread_dump *thread)
-{
-    return thread->state.role == ROLE_OTHER && !thread->state.failed &&
-           (thread->rank->process.openmp & (OPENMP_GOMP | OPENMP_OMPT)) &&
-           library_at(thread->rank, thread->state.start_routine) == LIBRARY_OPENMP;
-}
-
 struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks,
                                  enum view view)
 {
@@ -99,7 +91,8 @@ struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *r
             bool helper = thread_is_helper(thread) && !thread->state.failed;
             if (doing == DOING_EXITED)
                 continue;
-            if (view == VIEW_USER && (helper || doing == DOING_IDLE || is_new_worker(thread))) {
+            if (view == VIEW_USER &&
+                (helper || doing == DOING_IDLE || thread_is_new_worker(thread))) {
                 (*(helper ? &folded.helpers : &folded.idle_workers))++;
                 continue;
             }

@@ -30,6 +30,13 @@ bool thread_is_helper(const struct thread_dump *thread)
     return origin && library_at(thread->rank, origin) == LIBRARY_MPI;
 }
 
+bool thread_is_new_worker(const struct thread_dump *thread)
+{
+    return thread->state.role == ROLE_OTHER && !thread->state.failed &&
+           (thread->rank->process.openmp & (OPENMP_GOMP | OPENMP_OMPT)) &&
+           library_at(thread->rank, thread->state.start_routine) == LIBRARY_OPENMP;
+}
+
 bool thread_only_computes(const struct thread_dump *thread)
 {
     const struct module *module = rank_module(thread->rank, origin_of(thread));
@@ -51,11 +58,17 @@ const struct scope *thread_scope(const struct thread_dump *thread)
                : rank_scope(thread->rank, thread->state.scope);
 }
 
-int thread_number(const struct thread_dump *thread)
+int thread_member(const struct thread_dump *thread)
 {
     if (thread_team(thread) || thread->state.role == ROLE_OPENMP)
         return thread->state.thread_num < 0 ? 0 : thread->state.thread_num;
     return thread->state.role == ROLE_MAIN ? 0 : -1;
+}
+
+int thread_number(const struct thread_dump *thread)
+{
+    const struct scope *team = thread_team(thread);
+    return team && team->construct == CONSTRUCT_TEAMS ? 0 : thread_member(thread);
 }
 
 const char *thread_label(const struct thread_dump *thread)
@@ -122,12 +135,43 @@ enum doing thread_doing(const struct thread_dump *thread)
     const struct call *call = current_call(thread);
     if (call)
         return class_polls(call_class(call->id)) ? DOING_POLLING : DOING_MPI;
-    if (thread->state.role == ROLE_OPENMP && !thread_team(thread) && !thread->state.failed &&
+    if (thread->state.role == ROLE_OPENMP && !thread_team(thread) && !thread_scope(thread) &&
+        !thread->state.failed &&
         (thread->state.wait == WAIT_REGION_END || !(thread->rank->process.gaps & GAP_SCOPES)))
         return DOING_IDLE;
     if (is_waiting(thread))
         return DOING_WAIT;
     return is_between_polls(thread) ? DOING_POLLING : DOING_WORK;
+}
+
+const char *wait_name(enum wait_kind kind)
+{
+    static const char *const names[] = {
+        [WAIT_BARRIER] = "barrier",
+        [WAIT_REGION_END] = "region-end",
+        [WAIT_TASKWAIT] = "taskwait",
+        [WAIT_TASKGROUP] = "taskgroup",
+        [WAIT_DEPEND] = "depend",
+        [WAIT_ORDERED] = "ordered",
+        [WAIT_CRITICAL] = "critical",
+        [WAIT_LOCK] = "lock",
+        [WAIT_NEST_LOCK] = "lock",
+        [WAIT_JOIN] = "join",
+        [WAIT_WINDOW_SHARED] = "window-shared",
+        [WAIT_WINDOW_EXCLUSIVE] = "window-exclusive",
+    };
+    return kind < LENGTH_OF(names) ? names[kind] : NULL;
+}
+
+const char *thread_state_name(const struct thread_dump *thread)
+{
+    static const char *const names[] = {[DOING_WORK] = "running",
+                                        [DOING_MPI] = "mpi",
+                                        [DOING_POLLING] = "polling",
+                                        [DOING_IDLE] = "idle",
+                                        [DOING_EXITED] = "exited"};
+    enum doing doing = thread_doing(thread);
+    return doing == DOING_WAIT ? wait_name(thread->state.wait) : names[doing];
 }
 
 bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind)

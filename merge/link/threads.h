@@ -16,6 +16,8 @@ enum doing {
 
 /* One that the MPI library started for itself. */
 bool thread_is_helper(const struct thread_dump *thread);
+/* The runtime has started it, but it has not reached its first region. */
+bool thread_is_new_worker(const struct thread_dump *thread);
 /* One of a numerical library's pool, which runs no code of the program. */
 bool thread_only_computes(const struct thread_dump *thread);
 
@@ -25,10 +27,15 @@ const struct scope *thread_scope(const struct thread_dump *thread);
 
 /* Its number in the innermost team, 0 outside a region; -1 if it is not OpenMP's. */
 int thread_number(const struct thread_dump *thread);
+/* The same, but in a league it is the number of its team. */
+int thread_member(const struct thread_dump *thread);
 /* "thread 2", or "pthread 7" by its id. */
 const char *thread_label(const struct thread_dump *thread);
 
 enum doing thread_doing(const struct thread_dump *thread);
+/* As JSON has it: "running", "mpi", "barrier" and so on. */
+const char *thread_state_name(const struct thread_dump *thread);
+const char *wait_name(enum wait_kind kind); /* NULL for none */
 bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind);
 /* The numbers of the threads in its team that are at the same OpenMP wait, its own among them. */
 struct rank_set teammates_at(const struct thread_dump *thread);

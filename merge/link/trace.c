@@ -6,6 +6,18 @@
 #include "merge/link/threads.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/map.h"
+#include "merge/util/words.h"
+
+/* The record numbers the initial thread of each team of a league by its team. */
+static struct link bare_link(const struct rank_dump *rank, const struct referents *referents,
+                             const struct scope *scope)
+{
+    struct link link = {.scope = *scope, .site = symbolize_construct(rank, scope)};
+    const struct scope *team = referents_scope(referents, scope->team);
+    if (team && team->construct == CONSTRUCT_TEAMS)
+        link.scope.thread_num = 0;
+    return link;
+}
 
 struct ancestry ancestry_of(const struct rank_dump *rank, const struct referents *referents,
                             uint32_t scope_index, int thread_num)
@@ -17,7 +29,7 @@ struct ancestry ancestry_of(const struct rank_dump *rank, const struct referents
          scope && ancestry.links.count < LONGEST_ANCESTRY &&
          ancestry.links.count < referents->scopes.count;
          scope = referents_scope(referents, scope->parent)) {
-        list_add(ancestry.links, {.scope = *scope, .site = symbolize_construct(rank, scope)});
+        list_add(ancestry.links, bare_link(rank, referents, scope));
         if (scope->kind == SCOPE_PARALLEL) {
             list_add(inside_out, number);
             number = scope->thread_num;
@@ -72,26 +84,50 @@ static bool is_still_at_site(const struct rank_dump *rank, const frame_list *fra
     return first < frames->count && frames->items[first].pc == task->site;
 }
 
-/* A region's opener waits at its site. A task's creator does only if the task was not deferred. */
-static void add_creator_frames(struct link *link, const struct rank_dump *rank, enum view view)
+/* The directive's own line takes the place of the call that the compiler made of it. */
+static void add_from_site(struct link *link, const struct rank_dump *rank, shown_frames shown)
 {
-    const struct scope *scope = &link->scope;
-    const struct thread_dump *creator = rank_thread(rank, scope->creator);
-    if (!creator)
-        return;
-    const frame_list *frames = &creator->frames;
-    size_t first = end_of_scope(creator, frames, scope);
-    if (scope->kind != SCOPE_PARALLEL && !is_still_at_site(rank, frames, first, scope))
-        return;
-    size_t end = end_of_scope(creator, frames, rank_scope(rank, scope->parent));
-    const struct place *call = symbolize_call_site(rank, scope->site);
-    shown_frames shown = view_frames(rank, frames, first, end, view);
+    const struct place *call = symbolize_call_site(rank, link->scope.site);
     list_each (frame, shown) {
         if (frame->place == call)
             list_add(link->frames, {.place = link->site, .number = frame->number});
         if (frame->place != call || link->site->caller == call)
             list_add(link->frames, *frame);
     }
+}
+
+/* A region's opener waits at its site. A task's creator does only if the task was not deferred. */
+static bool add_creator_frames(struct link *link, const struct rank_dump *rank, enum view view)
+{
+    const struct scope *scope = &link->scope;
+    const struct thread_dump *creator = rank_thread(rank, scope->creator);
+    if (!creator || scope->state != SCOPE_RUNNING)
+        return false;
+    const frame_list *frames = &creator->frames;
+    size_t first = end_of_scope(creator, frames, scope);
+    if (scope->kind != SCOPE_PARALLEL && !is_still_at_site(rank, frames, first, scope))
+        return false;
+    size_t end = end_of_scope(creator, frames, rank_scope(rank, scope->parent));
+    add_from_site(link, rank, view_frames(rank, frames, first, end, view));
+    return link->frames.count > 0;
+}
+
+static void add_recorded_frames(struct link *link, const struct rank_dump *rank)
+{
+    frame_list frames = {0};
+    list_add(frames, {.pc = link->scope.site});
+    for (uint64_t pc; (pc = rank_scope_caller(rank, link->scope.index, frames.count - 1));) {
+        /* clang calls the body of an if(0) construct itself, so no runtime ended the walk. */
+        if (place_is_outlined(physical(symbolize_frame(rank, list_last(frames)))) &&
+            !place_is_outlined(physical(symbolize_call_site(rank, pc))))
+            break;
+        list_add(frames, {.pc = pc});
+    }
+    if (frames.count == 1)
+        return;
+    add_from_site(link, rank, view_frames(rank, &frames, 0, frames.count, VIEW_USER));
+    list_each (frame, link->frames)
+        frame->number = NO_FRAME;
 }
 
 /* libomp does not tell the body, and after a tail call its site is off or missing. But a thread
@@ -117,7 +153,7 @@ static void find_body(struct link *link, const struct thread_dump *thread)
 }
 
 /* A rank that was killed has no frames, but its record has the call that it was in. */
-static void add_recorded_call(struct trace *trace, const struct thread_dump *thread)
+static void add_recorded_call(shown_frames *frames, const struct thread_dump *thread)
 {
     const struct call *call = thread_call(thread);
     if (!call)
@@ -125,10 +161,28 @@ static void add_recorded_call(struct trace *trace, const struct thread_dump *thr
     struct place *entry = NEW(struct place);
     *entry = (struct place){.function = call_name(call->id, call->flags & CALL_LARGE_COUNT),
                             .library = LIBRARY_HYBRID};
-    list_add(trace->frames, {.place = entry});
+    list_add(*frames, {.place = entry});
     for (const struct place *place = symbolize_call_site(thread->rank, call->site); place;
          place = place->caller)
-        list_add(trace->frames, {.place = place, .number = 1});
+        list_add(*frames, {.place = place, .number = 1});
+}
+
+static void complete_link(struct link *link, const struct rank_dump *rank,
+                          const struct thread_dump *member, enum view view)
+{
+    bool is_region = link->scope.kind == SCOPE_PARALLEL;
+    find_body(link, is_region ? member : rank_thread(rank, link->scope.runner));
+    link->creator_is_there = add_creator_frames(link, rank, view);
+    if (!link->creator_is_there)
+        add_recorded_frames(link, rank);
+}
+
+struct link link_of(const struct rank_dump *rank, const struct scope *scope,
+                    const struct thread_dump *thread, enum view view)
+{
+    struct link link = bare_link(rank, &rank->referents, scope);
+    complete_link(&link, rank, thread, view);
+    return link;
 }
 
 struct trace trace_of(const struct thread_dump *thread, enum view view)
@@ -141,21 +195,89 @@ struct trace trace_of(const struct thread_dump *thread, enum view view)
     struct trace trace = {
         .frames = view_frames(rank, frames, 0, end, view),
         .ancestry =
-            ancestry_of(rank, &rank->referents, scope ? scope->index : 0, thread_number(thread)),
+            ancestry_of(rank, &rank->referents, scope ? scope->index : 0, thread_member(thread)),
     };
     /* It failed where the program has no frame at all. */
     if (trace.frames.count == 0 && (thread->state.failed || thread_is_helper(thread)))
         trace.frames = view_frames(rank, frames, 0, end, VIEW_MACHINE);
     if (frames->count == 0)
-        add_recorded_call(&trace, thread);
+        add_recorded_call(&trace.frames, thread);
     const struct thread_dump *member = thread;
     list_each (link, trace.ancestry.links) {
-        bool is_region = link->scope.kind == SCOPE_PARALLEL;
-        find_body(link, is_region ? member : rank_thread(rank, link->scope.runner));
-        add_creator_frames(link, rank, view);
+        complete_link(link, rank, member, view);
         member = rank_thread(rank, link->scope.creator);
     }
     return trace;
+}
+
+stretch_list stretches_of(const struct thread_dump *thread, enum view view)
+{
+    const struct rank_dump *rank = thread->rank;
+    const frame_list *frames = &thread->frames;
+    stretch_list stretches = {0};
+    struct stretch next = {.scope = thread_scope(thread), .member = thread_member(thread)};
+    for (size_t first = 0; stretches.count <= rank->referents.scopes.count;) {
+        const struct scope *scope = next.scope;
+        size_t end = end_of_scope(thread, frames, scope);
+        end = end < first ? first : end;
+        next.frames = view_frames(rank, frames, first, end, view);
+        if (stretches.count == 0 && next.frames.count == 0 &&
+            (thread->state.failed || thread_is_helper(thread)))
+            next.frames = view_frames(rank, frames, first, end, VIEW_MACHINE);
+        if (stretches.count == 0 && frames->count == 0)
+            add_recorded_call(&next.frames, thread);
+        list_add(stretches, next);
+        if (!scope || scope->state != SCOPE_RUNNING || scope->runner != thread->state.id)
+            break;
+        first = end;
+        next = scope->kind == SCOPE_PARALLEL
+                   ? (struct stretch){rank_scope(rank, scope->parent), scope->thread_num}
+                   : (struct stretch){rank_scope(rank, scope->beneath), next.member,
+                                      scope->beneath_wait};
+    }
+    return stretches;
+}
+
+static const struct {
+    const char *name;
+    const char *noun;
+} constructs[] = {
+    [CONSTRUCT_TEAMS] = {"teams", "teams region"},
+    [CONSTRUCT_TARGET] = {"target", "target region"},
+    [CONSTRUCT_TARGET_ENTER] = {"target-enter-data", "target enter data"},
+    [CONSTRUCT_TARGET_EXIT] = {"target-exit-data", "target exit data"},
+    [CONSTRUCT_TARGET_UPDATE] = {"target-update", "target update"},
+};
+
+static bool is_plain(const struct scope *scope)
+{
+    return scope->construct == CONSTRUCT_PLAIN || scope->construct >= LENGTH_OF(constructs);
+}
+
+const char *scope_kind_name(const struct scope *scope)
+{
+    if (!is_plain(scope))
+        return constructs[scope->construct].name;
+    return scope->kind == SCOPE_PARALLEL ? "parallel" : "task";
+}
+
+const char *scope_noun(const struct scope *scope)
+{
+    if (!is_plain(scope))
+        return constructs[scope->construct].noun;
+    return scope->kind == SCOPE_PARALLEL   ? "parallel region"
+           : scope->kind == SCOPE_TASKLOOP ? "taskloop task"
+                                           : "task";
+}
+
+bool scope_is_for_device(const struct scope *scope)
+{
+    return !is_plain(scope) && scope->construct != CONSTRUCT_TEAMS;
+}
+
+const char *device_words(int device)
+{
+    return device == DEVICE_HOST ? "the host" : words("device %d", device);
 }
 
 static uint64_t frames_hash(uint64_t hash, const shown_frames *frames)

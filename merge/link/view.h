@@ -9,6 +9,8 @@
  * that the program called. The machine view has all. */
 enum view { VIEW_USER, VIEW_MACHINE };
 
+#define NO_FRAME UINT32_MAX /* the number of a frame that is no longer on any stack */
+
 struct shown_frame {
     const struct place *place;
     uint32_t number;  /* in its thread's machine view, inlined frames not counted */

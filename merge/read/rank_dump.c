@@ -67,6 +67,20 @@ const struct comm *referents_comm(const struct referents *referents, uint32_t se
     return serial ? FIND(referents->comms, &(struct comm){.serial = serial}, by_serial) : NULL;
 }
 
+static int by_scope_and_depth(const void *left, const void *right)
+{
+    const struct scope_caller *a = left;
+    const struct scope_caller *b = right;
+    return a->scope != b->scope ? COMPARE(a->scope, b->scope) : COMPARE(a->depth, b->depth);
+}
+
+uint64_t rank_scope_caller(const struct rank_dump *rank, uint32_t index, size_t depth)
+{
+    struct scope_caller key = {.scope = index, .depth = (uint32_t)depth};
+    const struct scope_caller *caller = FIND(rank->scope_callers, &key, by_scope_and_depth);
+    return caller ? caller->pc : 0;
+}
+
 const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id)
 {
     return FIND(rank->threads, &(struct thread_state){.id = id}, by_id);
@@ -145,6 +159,9 @@ static void add_section(const struct section *section, void *context)
         break;
     case SECTION_MISUSES:
         APPEND(rank->misuses, section);
+        break;
+    case SECTION_SCOPE_CALLERS:
+        APPEND(rank->scope_callers, section);
         break;
     case SECTION_SCOPES:
     case SECTION_COMMS:

@@ -40,6 +40,7 @@ struct rank_dump {
     LIST(struct thread_dump) threads; /* by id */
     LIST(struct request) requests;
     LIST(struct misuse) misuses;
+    LIST(struct scope_caller) scope_callers; /* by scope and depth */
     struct referents referents;
 };
 
@@ -63,6 +64,8 @@ static inline const struct comm *rank_comm(const struct rank_dump *rank, uint32_
     return referents_comm(&rank->referents, serial);
 }
 
+/* A return address beyond that scope's site; 0 past the last that was kept. */
+uint64_t rank_scope_caller(const struct rank_dump *rank, uint32_t index, size_t depth);
 const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id);
 const struct module *rank_module(const struct rank_dump *rank, uint64_t address);
 const char *rank_string(const struct rank_dump *rank, uint32_t offset); /* "" if not there */

@@ -132,10 +132,10 @@ const char *ancestry_words(const struct ancestry *ancestry, bool with_ids)
 {
     const char *text = "";
     list_each (link, ancestry->links)
-        text = words_join(
-            text, " < ",
-            words("%s%s at %s", link->scope.kind == SCOPE_PARALLEL ? "parallel" : "task",
-                  with_ids ? words(" %" PRIu64, link->scope.id) : "", place_where(link->site)));
+        text = words_join(text, " < ",
+                          words("%s%s at %s", scope_kind_name(&link->scope),
+                                with_ids ? words(" %" PRIu64, link->scope.id) : "",
+                                place_where(link->site)));
     return text;
 }
 

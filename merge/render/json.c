@@ -38,7 +38,8 @@ json_t *json_frames(const shown_frames *frames)
         json_t *object = json_object();
         json_add_place(object, frame->place);
         add_address(object, frame->place);
-        json_object_set_new(object, "frame", json_integer(frame->number));
+        json_object_set_new(object, "frame",
+                            json_count(frame->number == NO_FRAME ? -1 : (int64_t)frame->number));
         json_object_set_new(object, "inlined", json_boolean(frame->place->inlined));
         if (frame->place->near)
             json_object_set_new(object, "near", json_text(frame->place->near));
@@ -49,6 +50,27 @@ json_t *json_frames(const shown_frames *frames)
     return array;
 }
 
+json_t *json_link(const struct link *link)
+{
+    const struct scope *scope = &link->scope;
+    json_t *entry =
+        json_pack("{ss sI so sI sb}", "kind", scope_kind_name(scope), "id", (json_int_t)scope->id,
+                  "thread", json_count(scope->thread_num), "thread_id", (json_int_t)scope->creator,
+                  "finished", scope->state == SCOPE_FINISHED);
+    json_add_place(entry, link->site);
+    add_address(entry, link->site);
+    if (scope->kind == SCOPE_PARALLEL)
+        json_object_set_new(entry, "team_size", json_integer(scope->team_size));
+    if (scope->kind == SCOPE_TASKLOOP)
+        json_object_set_new(entry, "taskloop", json_true());
+    if (scope_is_for_device(scope))
+        json_object_set_new(entry, "device", json_count(scope->device));
+    if (scope->elided && scope->depth == 0)
+        json_object_set_new(entry, "omitted", json_integer(scope->elided));
+    json_object_set_new(entry, "frames", json_frames(&link->frames));
+    return entry;
+}
+
 void json_add_ancestry(json_t *object, const struct ancestry *ancestry)
 {
     json_t *path = json_array();
@@ -57,23 +79,8 @@ void json_add_ancestry(json_t *object, const struct ancestry *ancestry)
     json_object_set_new(object, "thread_path", path);
 
     json_t *links = json_array();
-    list_each (link, ancestry->links) {
-        const struct scope *scope = &link->scope;
-        json_t *entry = json_pack(
-            "{ss sI so sI sb}", "kind", scope->kind == SCOPE_PARALLEL ? "parallel" : "task", "id",
-            (json_int_t)scope->id, "thread", json_count(scope->thread_num), "thread_id",
-            (json_int_t)scope->creator, "finished", scope->state == SCOPE_FINISHED);
-        json_add_place(entry, link->site);
-        add_address(entry, link->site);
-        if (scope->kind == SCOPE_PARALLEL)
-            json_object_set_new(entry, "team_size", json_integer(scope->team_size));
-        if (scope->kind == SCOPE_TASKLOOP)
-            json_object_set_new(entry, "taskloop", json_true());
-        if (scope->elided && scope->depth == 0)
-            json_object_set_new(entry, "omitted", json_integer(scope->elided));
-        json_object_set_new(entry, "frames", json_frames(&link->frames));
-        json_array_append_new(links, entry);
-    }
+    list_each (link, ancestry->links)
+        json_array_append_new(links, json_link(link));
     json_object_set_new(object, "ancestry", links);
 }
 

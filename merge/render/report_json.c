@@ -23,22 +23,12 @@ static json_t *json_texts(string_list texts)
     return array;
 }
 
-static const char *state_of(const struct thread_dump *thread)
-{
-    static const char *const doings[] = {"running", "mpi", "polling", NULL, "idle", "exited"};
-    static const char *const waits[] = {NULL,        "barrier", "region-end", "taskwait",
-                                        "taskgroup", "depend",  "ordered",    "critical",
-                                        "lock",      "lock",    "join"};
-    enum doing doing = thread_doing(thread);
-    return doing == DOING_WAIT ? waits[thread->state.wait] : doings[doing];
-}
-
 static void add_thread(json_t *object, const struct thread_dump *thread, const struct trace *trace)
 {
     const struct call *call = thread ? thread_call(thread) : NULL;
     json_object_set_new(object, "thread", json_count(thread ? thread_number(thread) : -1));
     json_object_set_new(object, "thread_id", json_count(thread ? (int64_t)thread->state.id : -1));
-    json_object_set_new(object, "state", json_text(thread ? state_of(thread) : NULL));
+    json_object_set_new(object, "state", json_text(thread ? thread_state_name(thread) : NULL));
     json_object_set_new(object, "mpi",
                         call ? json_call(thread->rank, &thread->rank->referents, call)
                              : json_null());

@@ -24,7 +24,7 @@ static void add_frames(row_list *rows, const shown_frames *frames, enum view vie
         const char *name = words("%s%s", place_name(place), place->inlined ? " (inlined)" : "");
         const char *source = with_source && is_own ? place_source(place) : NULL;
         with_source &= !is_own || !place->module;
-        if (view == VIEW_MACHINE)
+        if (view == VIEW_MACHINE && frame->number != NO_FRAME)
             list_add(*rows,
                      {' ', words("#%-2u %s", frame->number, name), place_where(place), source});
         else
@@ -50,16 +50,18 @@ static void add_link(row_list *rows, const struct link *link, enum view view, bo
     const struct scope *scope = &link->scope;
     bool is_region = scope->kind == SCOPE_PARALLEL;
     const char *more = words("%s %s", is_region ? "opened by" : "by", creator_words(scope));
+    if (scope_is_for_device(scope))
+        more = words("for %s, %s", device_words(scope->device), more);
     if (link->frames.count)
-        more = words("%s, in:", more);
+        more = words("%s, %s:", more, link->creator_is_there ? "in" : "then in");
     else if (link->site->function && !place_is_outlined(link->site))
         more = words("%s, in %s", more, place_name(link->site));
     if (!is_own && scope->state == SCOPE_FINISHED)
         more = words("%s (finished since)", more);
     list_add(*rows, {'^',
-                     is_region                       ? "parallel region at"
-                     : scope->kind == SCOPE_TASKLOOP ? "taskloop at"
-                                                     : "task created at",
+                     is_region || scope_is_for_device(scope) ? words("%s at", scope_noun(scope))
+                     : scope->kind == SCOPE_TASKLOOP         ? "taskloop at"
+                                                             : "task created at",
                      place_where(link->site), more});
     add_frames(rows, &link->frames, view, false);
     if (scope->elided && scope->depth == 0)
