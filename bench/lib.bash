@@ -1,0 +1,66 @@
+# What the benchmarks share. Each runs in a temporary folder, and prints rows of a Markdown table.
+# BUILD_DIR names a build other than build/.
+
+ROOT=$(cd "${BASH_SOURCE[0]%/*}/.." && pwd)
+BUILD_DIR=$(realpath -e "${BUILD_DIR:-$ROOT/build}")
+LIBRARY=$BUILD_DIR/.libs/libhybrid.so
+
+WORK=$(mktemp -d)
+trap 'rm -rf "$WORK"' EXIT
+cd "$WORK" || exit
+ulimit -S -c 0
+unset "${!HYBRID_@}"
+export LC_ALL=C OMP_WAIT_POLICY=passive UCX_TLS=self,sysv
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+export OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+export OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_ess_singleton_isolated=1
+
+# True if all those commands are there; otherwise says which rows are left out.
+have() {
+    local command
+    for command; do
+        command -v "$command" >/dev/null && continue
+        echo "bench: $command is not installed, so its rows are left out" >&2
+        return 1
+    done
+}
+
+# compile COMPILER PROGRAM OUTPUT
+compile() {
+    "$1" -g -O2 -fopenmp -D_GNU_SOURCE "$ROOT/bench/programs/$2.c" -o "$3" -ldl
+}
+
+preloaded() {
+    LD_PRELOAD=$LIBRARY "$@"
+}
+
+calculate() {
+    awk "BEGIN { printf \"%.6g\", $1 }"
+}
+
+# Reads numbers, and prints their median and quartiles in that format.
+quartiles() {
+    sort -g | awk -v format="$1" '{ v[NR] = $1 }
+        END { q = int((NR + 3) / 4)
+              printf format, (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[q], v[NR + 1 - q] }'
+}
+
+# alternate ROUNDS COMMAND...: runs a command that prints a number, without and with the library
+# in turn. Prints the medians of the bare number and of the difference.
+alternate() {
+    local round bare ours
+    for ((round = 0; round < $1; round++)); do
+        bare=$("${@:2}") && ours=$(preloaded "${@:2}") || return
+        echo "$bare $(calculate "$ours - $bare")"
+    done >pairs
+    echo "$(cut -d' ' -f1 pairs | quartiles %g) $(cut -d' ' -f2 pairs | quartiles %g)"
+}
+
+# row WHAT UNIT BARE ADDED [MOST]
+row() {
+    awk -v what="$1" -v unit="$2" -v bare="$3" -v added="$4" -v most="${5:-}" '
+        function shown(x) { return sprintf(x >= 10 || x <= -10 ? "%.0f" : "%.2g", x) " " unit }
+        BEGIN { printf "| %s | %s | %s | %s | %s |\n", what, bare == "" ? "" : shown(bare), shown(added),
+                       bare == "" ? "" : sprintf("%.2f", 1 + added / bare),
+                       most == "" ? "" : most " " unit (added <= most + 0 ? ": met" : ": **missed**") }'
+}
