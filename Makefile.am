@@ -33,6 +33,7 @@ include rank/local.mk
 include pmpi/local.mk
 include ompt/local.mk
 include merge/local.mk
+include merge/render/html/local.mk
 include cli/local.mk
 include bench/local.mk
 include tests/local.mk

@@ -6,7 +6,9 @@ enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_VIEW };
 
 static const struct flag flags[] = {
     SOURCE_FLAGS,
-    {"format", "FORMAT", "text (the default) or json"},
+    {"format", "FORMAT",
+     "text (the default), json, html (one page for a browser), dot (for Graphviz and STAT) or "
+     "folded (for flame graphs)"},
     {"view", "VIEW",
      "user (the default) hides the runtimes' frames and threads; machine shows all"},
     {0},
@@ -14,9 +16,9 @@ static const struct flag flags[] = {
 
 static int merge(int count, char **arguments)
 {
-    static const char *const formats[] = {"text", "json", NULL};
-    static void (*const renderers[])(FILE *, const struct report *) = {report_as_text,
-                                                                       report_as_json};
+    static const char *const formats[] = {"text", "json", "html", "dot", "folded", NULL};
+    static void (*const renderers[])(FILE *, const struct report *) = {
+        report_as_text, report_as_json, report_as_html, report_as_dot, report_as_folded};
     static const char *const views[] = {[VIEW_USER] = "user", [VIEW_MACHINE] = "machine", NULL};
 
     struct invocation invocation = parse_arguments(count, arguments, flags, false);
@@ -32,6 +34,6 @@ static int merge(int count, char **arguments)
     return STATUS_DONE;
 }
 
-const struct command merge_command = {"merge", SOURCE_OPERANDS,
-                                      "Give a run's verdict, and all its ranks folded together",
-                                      "hybrid merge --format json hybrid.4711.0", merge};
+const struct command merge_command = {
+    "merge", SOURCE_OPERANDS, "Give a run's verdict, and all its ranks folded together",
+    "hybrid merge --format html -o report.html hybrid.4711.0", merge};

@@ -15,6 +15,9 @@ struct report {
 
 void report_as_text(FILE *file, const struct report *report);
 void report_as_json(FILE *file, const struct report *report);
+void report_as_html(FILE *file, const struct report *report);
+void report_as_dot(FILE *file, const struct report *report);
+void report_as_folded(FILE *file, const struct report *report);
 
 /* Facts about the job that every format gives. */
 struct overview {

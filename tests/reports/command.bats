@@ -33,7 +33,7 @@ teardown() { job_teardown; }
     run -2 hybrid mrege
     assert_matches "$output" 'did you mean merge\?'
     run -2 hybrid merge --format xml
-    assert_matches "$output" 'takes text or json'
+    assert_matches "$output" 'takes text, json, html, dot or folded'
     run -2 hybrid merge --ranks 3-1
     assert_matches "$output" 'such as 0-4,7'
 }
