@@ -4,6 +4,9 @@ hybrid_SOURCES = \
 	cli/collect.c \
 	cli/command.c \
 	cli/command.h \
+	cli/core.c \
+	cli/core.h \
+	cli/gdb.c \
 	cli/main.c \
 	cli/merge.c \
 	cli/run.c \
@@ -13,4 +16,5 @@ hybrid_SOURCES = \
 	cli/stacks.c \
 	cli/stacks_static.c \
 	cli/stacks_static.h \
+	cli/vars.c \
 	cli/warn.c

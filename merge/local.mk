@@ -79,6 +79,8 @@ libmerge_a_SOURCES = \
 	merge/render/terminal.h \
 	merge/render/trace_text.c \
 	merge/render/trace_text.h \
+	merge/render/variables.c \
+	merge/render/variables.h \
 	merge/static/bounds.c \
 	merge/static/bounds.h \
 	merge/static/frames.c \
@@ -105,4 +107,16 @@ libmerge_a_SOURCES = \
 	merge/util/rank_set.c \
 	merge/util/rank_set.h \
 	merge/util/words.c \
-	merge/util/words.h
+	merge/util/words.h \
+	merge/vars/core_file.c \
+	merge/vars/core_file.h \
+	merge/vars/gdb.c \
+	merge/vars/gdb.h \
+	merge/vars/name.c \
+	merge/vars/name.h \
+	merge/vars/sharing.c \
+	merge/vars/sharing.h \
+	merge/vars/value.c \
+	merge/vars/value.h \
+	merge/vars/variables.c \
+	merge/vars/variables.h

@@ -72,6 +72,17 @@ static bool is_the_one_that_ran(Dwfl_Module *elf, const struct stat *status,
            (uint64_t)status->st_mtime == module->file_mtime_ns / 1000000000;
 }
 
+bool symbolize_is_file_of(const struct module *module, const char *path)
+{
+    struct stat status;
+    size_t sessions = cache.sessions.count;
+    Dwfl_Module *elf = open_elf(path, &status);
+    bool is_it = elf && is_the_one_that_ran(elf, &status, module);
+    if (cache.sessions.count > sessions)
+        dwfl_end(cache.sessions.items[--cache.sessions.count]);
+    return is_it;
+}
+
 /* The debug file alone has names and lines, if the binary is gone or was rebuilt. */
 static Dwfl_Module *open_by_build_id(const struct module *module, struct stat *status)
 {

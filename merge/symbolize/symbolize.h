@@ -18,6 +18,9 @@ const struct place *symbolize_construct(const struct rank_dump *rank, const stru
 /* In a file that is known to be the one that runs. */
 const struct place *symbolize_live(const char *path, uint64_t return_offset);
 
+/* Whether the file is the one that was loaded as `module`. */
+bool symbolize_is_file_of(const struct module *module, const char *path);
+
 enum library library_at(const struct rank_dump *rank, uint64_t address);
 
 /* What kept the program's own code from having names or lines, so far. */

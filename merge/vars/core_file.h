@@ -1,0 +1,28 @@
+/* A rank's small core, and the binaries that go with it. Every byte of the file is untrusted. */
+#ifndef MERGE_VARS_CORE_FILE_H
+#define MERGE_VARS_CORE_FILE_H
+
+#include "format/core.h"
+#include "merge/read/rank_dump.h"
+
+typedef LIST(struct core_range) range_list;
+
+struct core_file {
+    const struct rank_dump *rank;
+    const char *path;
+    const char *program;
+    range_list left_out;                    /* of the modules' writable data */
+    LIST(const struct module *) unreliable; /* libraries that are gone, or have changed */
+};
+
+/* Where the rank's core would be; NULL if it is not there. */
+const char *core_path_of(const struct rank_dump *rank);
+
+/* `program` replaces the executable's path in the run, unless it is NULL. Returns NULL if the core
+ * is damaged or the executable is not the one that ran; *problem then says so. */
+struct core_file *core_file_open(const struct rank_dump *rank, const char *program,
+                                 const char **problem);
+
+bool core_file_distrusts(const struct core_file *core, uint64_t address);
+
+#endif

@@ -1,0 +1,345 @@
+#include "merge/vars/variables.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/text.h"
+#include "merge/link/threads.h"
+#include "merge/symbolize/names.h"
+#include "merge/symbolize/symbolize.h"
+#include "merge/util/map.h"
+#include "merge/util/words.h"
+#include "merge/vars/sharing.h"
+#include "merge/vars/value.h"
+
+enum { DEEPEST_FRAME = 255 };
+
+struct seen_thread {
+    const struct thread_dump *dump;
+    int id;                           /* gdb's */
+    LIST(struct source_frame) frames; /* the program's own that have debug information */
+};
+
+struct inspection {
+    struct gdb *gdb;
+    const struct core_file *core;
+    LIST(struct seen_thread) threads;
+    bool has_debug_info;
+};
+
+static int number_at(const json_t *object, const char *key)
+{
+    return (int)strtol(gdb_text(object, key), NULL, 10);
+}
+
+static bool is_fortran_file(const char *file)
+{
+    const char *dot = strrchr(text_basename(file), '.');
+    return dot && tolower((unsigned char)dot[1]) == 'f';
+}
+
+/* gdb names a body in a Fortran module "procedure::__module_MOD_procedure._omp_fn.0". */
+static const char *function_name(const char *given)
+{
+    const char *symbol = strstr(given, "_MOD_") ? strstr(given, "::__") : NULL;
+    return symbol ? name_demangle(symbol + strlen("::")) : given;
+}
+
+/* Beyond a library that is not the one that ran, gdb's frames are guesses. */
+static void read_frames(struct inspection *inspection, struct seen_thread *thread)
+{
+    struct gdb_answer answer =
+        gdb_ask(inspection->gdb, "-stack-list-frames --thread %d 0 %d", thread->id, DEEPEST_FRAME);
+    const json_t *stack = json_object_get(answer.results, "stack");
+    for (size_t i = 0; i < json_array_size(stack); i++) {
+        const json_t *entry = json_array_get(stack, i);
+        struct source_frame frame = {.level = number_at(entry, "level"),
+                                     .pc = strtoull(gdb_text(entry, "addr"), NULL, 16),
+                                     .function = function_name(gdb_text(entry, "func")),
+                                     .file = gdb_text(entry, "file"),
+                                     .line = number_at(entry, "line")};
+        frame.is_fortran = is_fortran_file(frame.file);
+        if (core_file_distrusts(inspection->core, frame.pc))
+            break;
+        if (*frame.file && library_at(thread->dump->rank, frame.pc) == LIBRARY_PROGRAM)
+            list_add(thread->frames, frame);
+    }
+    inspection->has_debug_info |= thread->frames.count > 0;
+}
+
+static int gdb_id_of(const json_t *threads, int tid)
+{
+    for (size_t i = 0; i < json_array_size(threads); i++) {
+        const json_t *thread = json_array_get(threads, i);
+        const char *lwp = strstr(gdb_text(thread, "target-id"), "LWP ");
+        if (lwp && strtol(lwp + strlen("LWP "), NULL, 10) == tid)
+            return number_at(thread, "id");
+    }
+    return 0;
+}
+
+struct inspection *inspection_start(struct gdb *gdb, const struct core_file *core)
+{
+    struct inspection *inspection = NEW(struct inspection);
+    *inspection = (struct inspection){.gdb = gdb, .core = core};
+    value_prepare(gdb);
+    const json_t *threads = json_object_get(gdb_ask(gdb, "-thread-info").results, "threads");
+    list_each (thread, core->rank->threads) {
+        int id = thread->state.life == THREAD_ALIVE ? gdb_id_of(threads, thread->state.tid) : 0;
+        if (id)
+            list_add(inspection->threads, {.dump = thread, .id = id});
+    }
+    list_each (thread, inspection->threads)
+        read_frames(inspection, thread);
+    return inspection;
+}
+
+static struct viewpoint view_from(const struct inspection *inspection,
+                                  const struct seen_thread *thread,
+                                  const struct source_frame *frame)
+{
+    return (struct viewpoint){inspection->gdb, thread->id, frame ? frame->level : 0,
+                              frame && frame->is_fortran ? "fortran" : NULL};
+}
+
+static string_list locals_of(struct viewpoint viewpoint, struct source_frame *frame)
+{
+    if (frame->is_listed)
+        return frame->locals;
+    frame->is_listed = true;
+    struct gdb_answer answer =
+        gdb_ask(viewpoint.gdb, "-stack-list-variables --thread %d --frame %d --no-values",
+                viewpoint.thread, viewpoint.level);
+    const json_t *variables = json_object_get(answer.results, "variables");
+    for (size_t i = 0; i < json_array_size(variables); i++)
+        list_add(frame->locals, gdb_text(json_array_get(variables, i), "name"));
+    return frame->locals;
+}
+
+/* As the frame spells it, or NULL. */
+static const char *local_called(struct viewpoint viewpoint, struct source_frame *frame,
+                                const char *name)
+{
+    string_list locals = locals_of(viewpoint, frame);
+    list_each (local, locals)
+        if ((frame->is_fortran ? strcasecmp : strcmp)(*local, name) == 0)
+            return *local;
+    return NULL;
+}
+
+/* libc's own variables, and its functions, have names such as `index` and `step`. */
+static bool is_programs_global(const struct inspection *inspection, struct viewpoint viewpoint,
+                               const char *name)
+{
+    uint64_t address;
+    enum storage storage = value_storage(viewpoint, name, &address);
+    return storage == STORAGE_THREAD ||
+           (storage == STORAGE_STATIC &&
+            library_at(inspection->core->rank, address) == LIBRARY_PROGRAM);
+}
+
+static struct sighting sight(const struct inspection *inspection, const struct seen_thread *thread,
+                             const struct source_frame *frame, struct viewpoint viewpoint,
+                             const struct variable_name *name, const char *root)
+{
+    struct sighting sighting = {.name = name->typed, .thread = thread->dump, .frame = frame};
+    value_read(viewpoint, name, root, &sighting);
+    if (core_file_distrusts(inspection->core, sighting.address)) {
+        sighting.state = VALUE_UNREADABLE;
+        sighting.value = "its library is not the one that ran";
+    }
+    return sighting;
+}
+
+static const struct seen_thread *seen_as(const struct inspection *inspection, uint32_t id)
+{
+    list_each (thread, inspection->threads)
+        if (thread->dump->state.id == id)
+            return thread;
+    return NULL;
+}
+
+static enum likeness likeness_to_openers(const struct inspection *inspection,
+                                         const struct sighting *sighting,
+                                         const struct variable_name *name)
+{
+    const struct scope *team = thread_team(sighting->thread);
+    if (!team || !strstr(sighting->frame->function, "._omp_fn."))
+        return LIKENESS_NONE;
+    const struct seen_thread *opener = seen_as(inspection, team->creator);
+    for (size_t i = 0; opener && i < opener->frames.count; i++) {
+        struct source_frame *frame = &opener->frames.items[i];
+        if (frame->pc != team->site)
+            continue;
+        struct viewpoint viewpoint = view_from(inspection, opener, frame);
+        const char *root = local_called(viewpoint, frame, name->root);
+        /* After a tail call, this is not the function that has the directive. */
+        if (!root)
+            return strstr(sighting->frame->function, frame->function) ? LIKENESS_NONE
+                                                                      : LIKENESS_UNKNOWN;
+        struct sighting original = sight(inspection, opener, frame, viewpoint, name, root);
+        if (original.state != VALUE_KNOWN || sighting->state != VALUE_KNOWN)
+            return LIKENESS_UNKNOWN;
+        return strcmp(original.value, sighting->value) == 0 ? LIKENESS_SAME : LIKENESS_NONE;
+    }
+    return LIKENESS_UNKNOWN;
+}
+
+/* In a recursion, the frames further out have nothing that the first one lacked. */
+static void look_in_frames(const struct inspection *inspection, const struct seen_thread *thread,
+                           const struct variable_name *name, sighting_list *found)
+{
+    struct map tried = {0};
+    list_each (frame, thread->frames) {
+        void **before = map_place(&tried, frame->pc, hash_text(0, frame->function));
+        if (*before)
+            continue;
+        *before = frame;
+        struct viewpoint viewpoint = view_from(inspection, thread, frame);
+        const char *local = local_called(viewpoint, frame, name->root);
+        if (!local && !is_programs_global(inspection, viewpoint, name->root))
+            continue;
+        struct sighting sighting =
+            sight(inspection, thread, frame, viewpoint, name, local ? local : name->root);
+        sighting.is_local = local != NULL;
+        if (local)
+            sighting.to_openers = likeness_to_openers(inspection, &sighting, name);
+        list_add(*found, sighting);
+        return;
+    }
+}
+
+/* gdb does not see a Fortran module's variables from every procedure that does. */
+static string_list qualified_names(struct gdb *gdb, const char *name)
+{
+    char *lower = words("%s", name);
+    for (char *letter = lower; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    string_list names = {0};
+    for (int pass = 0; pass < 2 && names.count == 0; pass++) {
+        const json_t *results =
+            gdb_ask(gdb, "-symbol-info-variables --name ::%s$", pass ? lower : name).results;
+        const json_t *files = json_object_get(json_object_get(results, "symbols"), "debug");
+        for (size_t i = 0; i < json_array_size(files); i++) {
+            const json_t *symbols = json_object_get(json_array_get(files, i), "symbols");
+            for (size_t j = 0; j < json_array_size(symbols); j++) {
+                struct variable_name parsed;
+                bool is_new =
+                    variable_name_parse(&parsed, gdb_text(json_array_get(symbols, j), "name"));
+                list_each (known, names)
+                    is_new = is_new && strcmp(*known, parsed.root) != 0;
+                if (is_new)
+                    list_add(names, parsed.root);
+            }
+        }
+    }
+    return names;
+}
+
+static bool has_sighting(const sighting_list *found, const struct seen_thread *thread)
+{
+    list_each (sighting, *found)
+        if (sighting->thread == thread->dump)
+            return true;
+    return false;
+}
+
+/* An idle worker has no frame of the program's, and still has its threadprivate variables. */
+static void look_from_outside(const struct inspection *inspection, const struct variable_name *name,
+                              const char *root, bool only_idle, sighting_list *found)
+{
+    const char *language = strstr(root, "::") ? "c++" : NULL;
+    list_each (thread, inspection->threads)
+        list_each (frame, thread->frames)
+            language = frame->is_fortran && language ? "fortran" : language;
+    list_each (thread, inspection->threads) {
+        const struct source_frame *frame = thread->frames.count ? thread->frames.items : NULL;
+        if (has_sighting(found, thread) || (frame ? only_idle : thread_number(thread->dump) < 0))
+            continue;
+        struct viewpoint viewpoint = view_from(inspection, thread, frame);
+        viewpoint.language = language;
+        if (!is_programs_global(inspection, viewpoint, root))
+            continue;
+        struct sighting sighting = sight(inspection, thread, frame, viewpoint, name, root);
+        if (!only_idle || sighting.is_thread_local)
+            list_add(*found, sighting);
+    }
+}
+
+static int by_thread(const void *a, const void *b)
+{
+    return COMPARE(((const struct sighting *)a)->thread->state.id,
+                   ((const struct sighting *)b)->thread->state.id);
+}
+
+static const char *why_unseen(const struct inspection *inspection, const char *name,
+                              string_list candidates)
+{
+    const char *all = NULL;
+    list_each (candidate, candidates)
+        all = words_join(all, ", ", *candidate);
+    if (candidates.count > 1)
+        return words("there are several variables %s; name one of %s", name, all);
+    return words("no thread has a variable %s in reach%s", name,
+                 inspection->has_debug_info ? "" : ": build the program with -g");
+}
+
+sighting_list variables_named(struct inspection *inspection, const struct variable_name *name,
+                              const char **problem)
+{
+    sighting_list found = {0};
+    list_each (thread, inspection->threads)
+        look_in_frames(inspection, thread, name, &found);
+    bool is_global = found.count == 0;
+    list_each (sighting, found)
+        is_global |= !sighting->is_local;
+    if (is_global)
+        look_from_outside(inspection, name, name->root, found.count > 0, &found);
+    string_list candidates = {0};
+    if (is_global && (found.count == 0 || strstr(name->root, "::") == NULL))
+        candidates = qualified_names(inspection->gdb, name->root);
+    if (candidates.count == 1)
+        look_from_outside(inspection, name, candidates.items[0], false, &found);
+    *problem = found.count ? NULL : why_unseen(inspection, name->root, candidates);
+    list_sort(found, by_thread);
+    sharing_judge(&found);
+    return found;
+}
+
+sighting_list variables_local(struct inspection *inspection, const struct thread_dump *dump,
+                              const char **problem)
+{
+    sighting_list locals = {0};
+    const struct seen_thread *thread = seen_as(inspection, dump->state.id);
+    if (!thread || thread->frames.count == 0) {
+        *problem =
+            words("%s has no frame in the program%s", thread_label(dump),
+                  inspection->has_debug_info ? "" : " with debug information: build with -g");
+        return locals;
+    }
+    struct source_frame *frame = thread->frames.items;
+    string_list names = locals_of(view_from(inspection, thread, frame), frame);
+    list_each (text, names) {
+        /* Those that the compiler made up have no name that a program could use. */
+        struct variable_name name;
+        bool is_new = variable_name_parse(&name, *text) && strcmp(name.root, *text) == 0;
+        for (const char **earlier = names.items; earlier < text; earlier++)
+            is_new = is_new && strcmp(*earlier, *text) != 0;
+        if (!is_new)
+            continue;
+        sighting_list alike = {0};
+        list_each (other, inspection->threads)
+            if (other == thread || (other->frames.count && thread_team(other->dump) &&
+                                    strcmp(other->frames.items->function, frame->function) == 0))
+                look_in_frames(inspection, other, &name, &alike);
+        sharing_judge(&alike);
+        list_each (sighting, alike)
+            if (sighting->thread == dump)
+                list_add(locals, *sighting);
+    }
+    *problem = locals.count ? NULL
+                            : words("%s, where %s is, has no variables", frame->function,
+                                    thread_label(dump));
+    return locals;
+}

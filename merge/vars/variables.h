@@ -1,0 +1,60 @@
+/* Variables in the threads of a core. gdb finds and prints them; the dump tells whose they are. */
+#ifndef MERGE_VARS_VARIABLES_H
+#define MERGE_VARS_VARIABLES_H
+
+#include "merge/vars/gdb.h"
+#include "merge/vars/name.h"
+
+enum value_state { VALUE_KNOWN, VALUE_OPTIMIZED_OUT, VALUE_NOT_IN_CORE, VALUE_UNREADABLE };
+
+enum sharing {
+    SHARING_UNKNOWN,
+    SHARING_PRIVATE,
+    SHARING_SHARED,
+    SHARING_THREADPRIVATE,
+    SHARING_COPY, /* gcc gives each thread a copy of a shared scalar that the region only reads */
+};
+
+/* Of a local in a body that gcc outlined, to the variable of that name where the region opened. */
+enum likeness { LIKENESS_NONE, LIKENESS_SAME, LIKENESS_UNKNOWN };
+
+struct source_frame {
+    int level; /* gdb's, which counts inlined frames */
+    uint64_t pc;
+    const char *function;
+    const char *file; /* NULL without debug information */
+    int line;
+    bool is_fortran;
+    bool is_listed;
+    string_list locals;
+};
+
+/* One variable, as one thread sees it. */
+struct sighting {
+    const char *name;
+    const struct thread_dump *thread;
+    const struct source_frame *frame; /* NULL in a thread that runs no code of the program */
+    uint64_t sp;                      /* of that frame */
+    bool is_local;
+    bool is_thread_local;
+    uint64_t address; /* 0 if it has none, as in a register */
+    enum value_state state;
+    const char *value; /* or why there is none */
+    enum likeness to_openers;
+    enum sharing sharing;
+};
+
+typedef LIST(struct sighting) sighting_list;
+
+struct inspection;
+
+struct inspection *inspection_start(struct gdb *gdb, const struct core_file *core);
+
+/* In each thread that has it, the innermost one. If none has, *problem says why. */
+sighting_list variables_named(struct inspection *inspection, const struct variable_name *name,
+                              const char **problem);
+/* Those of the thread's innermost frame in the program that has debug information. */
+sighting_list variables_local(struct inspection *inspection, const struct thread_dump *thread,
+                              const char **problem);
+
+#endif
