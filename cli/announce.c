@@ -21,7 +21,7 @@ static bool is_of_a_hang(const struct run_event *event)
 {
     string_list dumps = files_matching(event->path, "*/*" DUMP_SUFFIX);
     dumps.count = dumps.count ? 1 : 0;
-    const struct job *one = job_load_files(dumps);
+    const struct job *one = job_load_files(dumps, EXTENT_FULL);
     return event->event.kind == EVENT_SNAPSHOT && one->ranks.count &&
            one->ranks.items[0]->origin.trigger == TRIGGER_HANG;
 }
@@ -61,7 +61,7 @@ static const struct job *load_within_limits(const struct run *run, const struct 
 {
     size_t dumps = files_matching(event->path, "*/*" DUMP_SUFFIX).count;
     if (dumps <= MOST_RANKS_IN_JOB)
-        return job_load_event(run, event);
+        return job_load_event(run, event, EXTENT_SUMMARY);
     remark("%zu dumps are too many to merge inside the job. For the verdict: hybrid merge %s",
            dumps, shell_quoted(run->path));
     return NULL;

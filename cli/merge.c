@@ -24,7 +24,7 @@ static int merge(int count, char **arguments)
     struct invocation invocation = parse_arguments(count, arguments, flags, false);
     size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
     enum view view = (enum view)flag_choice(&invocation, flags, FLAG_VIEW, views);
-    const struct job *job = source_load(&invocation, flags);
+    const struct job *job = source_load_summaries(&invocation, flags);
     struct report report = {.verdict = diagnose(job, source_load_earlier(job), view),
                             .ranks = flag_set(&invocation, flags, FLAG_RANKS)};
     const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);

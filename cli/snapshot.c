@@ -88,7 +88,7 @@ static int snapshot(int count, char **arguments)
 
     struct run run = run_open(path);
     const struct run_event *taken = run_find_event(&run, words("%u", event.number));
-    const struct job *job = taken ? job_load_event(&run, taken) : NULL;
+    const struct job *job = taken ? job_load_event(&run, taken, EXTENT_SUMMARY) : NULL;
     if (!job || job->ranks.count == 0)
         fail("the dumps in %s cannot be read", path);
     struct report report = {.verdict = diagnose(job, source_load_earlier(job), VIEW_USER),

@@ -4,15 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "format/settings.h"
 #include "merge/render/terminal.h"
+#include "merge/symbolize/moved.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 /* A launcher can return a moment before the last of its ranks is gone. */
 enum { DYING_CHECKS = 10, DYING_CHECK_MICROSECONDS = 50000 };
+
+#define PROGRESS_AFTER_SECONDS 0.3
+#define PROGRESS_EVERY_SECONDS 0.1
 
 const char *default_folder(void)
 {
@@ -74,12 +79,12 @@ static const struct run *locate(const char *folder)
          strcmp(folder, ".") == 0 ? "this folder" : folder);
 }
 
-static const struct job *load_run(const char *folder, const char *wanted)
+static struct job *load_run(const char *folder, const char *wanted, enum extent extent)
 {
     const struct run *run = locate(folder);
     const struct run_event *event = wanted ? run_find_event(run, wanted) : run_default_event(run);
     if (event)
-        return job_load_event(run, event);
+        return job_load_event(run, event, extent);
     const char *known = NULL;
     list_each (each, run->events)
         known = words_join(known, ", ", words("%u (%s)", each->number, each->name));
@@ -101,12 +106,12 @@ static string_list dumps_in(const char *folder)
     return paths.count ? paths : files_matching(folder, "*/rank.*" DUMP_SUFFIX);
 }
 
-static const struct job *load_named(string_list operands, const char *event)
+static struct job *load_named(string_list operands, const char *event, enum extent extent)
 {
     const char *first = without_end_slash(operands.count ? operands.items[0] : default_folder());
     if (operands.count <= 1 && is_folder(first) &&
-        (dumps_in(first).count == 0 || run_is_folder(first) || runs_under(first).count))
-        return load_run(first, event);
+        (run_is_folder(first) || dumps_in(first).count == 0 || runs_under(first).count))
+        return load_run(first, event, extent);
     if (event)
         fail_usage("--event needs a run folder");
     string_list paths = {0};
@@ -118,21 +123,52 @@ static const struct job *load_named(string_list operands, const char *event)
         list_each (file, found)
             list_add(paths, *file);
     }
-    return job_load_files(paths);
+    return job_load_files(paths, extent);
 }
 
-const struct job *source_load(const struct invocation *invocation, const struct flag *flags)
+/* On one line of a terminal, which is blank again before anything else is printed. */
+static void show_progress(size_t done, size_t all)
 {
-    const struct rank_set *ranks = flag_set(invocation, flags, FLAG_RANKS);
-    list_each (folder, invocation->values[FLAG_DEBUG_DIR]) {
+    static double due;
+    static int width;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    if (done == all) {
+        if (width)
+            fprintf(stderr, "\r%*s\r", width, "");
+        due = width = 0;
+    } else if (due == 0) {
+        due = now + PROGRESS_AFTER_SECONDS;
+    } else if (now >= due) {
+        width = fprintf(stderr, "\rhybrid: reading %zu dumps: %zu%%", all, 100 * done / all);
+        due = now + PROGRESS_EVERY_SECONDS;
+    }
+}
+
+static void add_folders(const struct invocation *invocation, const struct flag *flags, int flag,
+                        void (*add)(const char *folder))
+{
+    list_each (folder, invocation->values[flag]) {
         char *absolute = is_folder(*folder) ? realpath(*folder, NULL) : NULL;
         if (!absolute)
-            fail("--debug-dir: %s is not a folder", *folder);
-        symbolize_add_debug_folder(words("%s", absolute));
+            fail("--%s: %s is not a folder", flags[flag].name, *folder);
+        add(words("%s", absolute));
         free(absolute);
     }
-    const struct job *job =
-        load_named(invocation->operands, flag_value(invocation, FLAG_EVENT, NULL));
+}
+
+static struct job *load(const struct invocation *invocation, const struct flag *flags,
+                        enum extent extent)
+{
+    const struct rank_set *ranks = flag_set(invocation, flags, FLAG_RANKS);
+    add_folders(invocation, flags, FLAG_DEBUG_DIR, symbolize_add_debug_folder);
+    add_folders(invocation, flags, FLAG_BINARY_DIR, moved_add_binary_folder);
+    add_folders(invocation, flags, FLAG_SOURCE_DIR, moved_add_source_folder);
+    if (isatty(STDERR_FILENO))
+        batch_on_progress(show_progress);
+    struct job *job =
+        load_named(invocation->operands, flag_value(invocation, FLAG_EVENT, NULL), extent);
     if (job->ranks.count == 0) {
         list_each (problem, job->problems)
             remark("%s", *problem);
@@ -144,8 +180,23 @@ const struct job *source_load(const struct invocation *invocation, const struct 
     return job;
 }
 
+const struct job *source_load(const struct invocation *invocation, const struct flag *flags)
+{
+    const struct rank_set *ranks = flag_set(invocation, flags, FLAG_RANKS);
+    struct job *job = load(invocation, flags, ranks ? EXTENT_SUMMARY : EXTENT_FULL);
+    if (ranks)
+        job_read_in_full(job, ranks);
+    return job;
+}
+
+const struct job *source_load_summaries(const struct invocation *invocation,
+                                        const struct flag *flags)
+{
+    return load(invocation, flags, EXTENT_SUMMARY);
+}
+
 const struct job *source_load_earlier(const struct job *job)
 {
     const struct run_event *event = job->run ? run_previous_snapshot(job->run, job->event) : NULL;
-    return event ? job_load_event(job->run, event) : NULL;
+    return event ? job_load_event(job->run, event, EXTENT_SUMMARY) : NULL;
 }

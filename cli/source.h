@@ -8,20 +8,34 @@
 #define SOURCE_OPERANDS "[FOLDER | DUMP...]"
 
 /* Every command that reads dumps has these as its first flags. */
-enum { FLAG_EVENT, FLAG_DEBUG_DIR, FLAG_OUTPUT, FLAG_RANKS, SOURCE_FLAG_COUNT };
-#define SOURCE_FLAGS                                                                        \
-    {"event", "N", "which of the run's events; by default the fatal one, else the latest"}, \
-        {"debug-dir", "DIR", "also look for debug files under DIR/.build-id"},              \
-        {"output", "FILE", "write to FILE", 'o'},                                           \
-    {                                                                                       \
-        "ranks", "SET", "only these ranks, such as 0-4,7"                                   \
+enum {
+    FLAG_EVENT,
+    FLAG_DEBUG_DIR,
+    FLAG_BINARY_DIR,
+    FLAG_SOURCE_DIR,
+    FLAG_OUTPUT,
+    FLAG_RANKS,
+    SOURCE_FLAG_COUNT
+};
+#define SOURCE_FLAGS                                                                              \
+    {"event", "N", "which of the run's events; by default the fatal one, else the latest"},       \
+        {"debug-dir", "DIR", "also look for debug files under DIR/.build-id"},                    \
+        {"binary-dir", "DIR", "where the program and its libraries are now, if they have moved"}, \
+        {"source-dir", "DIR", "where the sources are now, if they have moved"},                   \
+        {"output", "FILE", "write to FILE", 'o'},                                                 \
+    {                                                                                             \
+        "ranks", "SET", "only these ranks, such as 0-4,7"                                         \
     }
 
 /* The current folder, or HYBRID_DIR if that is set. */
 const char *default_folder(void);
 
-/* Ends the command if there is no dump to read. */
+/* The ranks that --ranks chooses, or all, are full dumps; the others are summaries. Ends the
+ * command if there is no dump to read. */
 const struct job *source_load(const struct invocation *invocation, const struct flag *flags);
+/* The same with summaries only, which are enough for a verdict. */
+const struct job *source_load_summaries(const struct invocation *invocation,
+                                        const struct flag *flags);
 
 /* The snapshot before the job's event, or NULL. */
 const struct job *source_load_earlier(const struct job *job);

@@ -7,6 +7,23 @@
 static uint32_t crc_tables[8][256];
 static bool crc_ready;
 
+#ifdef __x86_64__
+#include <cpuid.h>
+
+static bool has_crc_instruction;
+
+/* Five times as fast as the tables, which matters to a merge that reads gigabytes. */
+__attribute__((target("sse4.2"))) static uint32_t
+crc_of_words(uint64_t sum, const unsigned char *next, size_t words)
+{
+    for (uint64_t word; words > 0; words--, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        sum = __builtin_ia32_crc32di(sum, word);
+    }
+    return (uint32_t)sum;
+}
+#endif
+
 /* Two threads may do this at once: they store the same values. */
 static void crc_prepare(void)
 {
@@ -18,6 +35,11 @@ static void crc_prepare(void)
                 crc_tables[bit / 8][byte] = sum;
         }
     }
+#ifdef __x86_64__
+    unsigned unused, features;
+    has_crc_instruction =
+        __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_SSE4_2);
+#endif
     __atomic_store_n(&crc_ready, true, __ATOMIC_RELEASE);
 }
 
@@ -27,6 +49,13 @@ uint32_t dump_checksum(uint32_t sum, const void *bytes, size_t size)
         crc_prepare();
     const unsigned char *next = bytes;
     sum = ~sum;
+#ifdef __x86_64__
+    if (has_crc_instruction) {
+        sum = crc_of_words(sum, next, size / 8);
+        next += size - size % 8;
+        size %= 8;
+    }
+#endif
     for (; size >= 8; size -= 8, next += 8) {
         uint64_t word;
         memcpy(&word, next, 8);

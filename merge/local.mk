@@ -41,22 +41,34 @@ libmerge_a_SOURCES = \
 	merge/link/activity.h \
 	merge/link/classes.c \
 	merge/link/classes.h \
+	merge/link/likeness.c \
+	merge/link/likeness.h \
 	merge/link/threads.c \
 	merge/link/threads.h \
 	merge/link/trace.c \
 	merge/link/trace.h \
 	merge/link/view.c \
 	merge/link/view.h \
+	merge/read/batch.c \
+	merge/read/batch.h \
+	merge/read/digest.c \
+	merge/read/digest.h \
 	merge/read/history.c \
 	merge/read/history.h \
 	merge/read/job.c \
 	merge/read/job.h \
 	merge/read/rank_dump.c \
 	merge/read/rank_dump.h \
+	merge/read/relocate.c \
+	merge/read/relocate.h \
 	merge/read/runs.c \
 	merge/read/runs.h \
 	merge/read/sections.c \
 	merge/read/sections.h \
+	merge/read/strangers.c \
+	merge/read/strangers.h \
+	merge/read/summary.c \
+	merge/read/summary.h \
 	merge/render/calls.c \
 	merge/render/calls.h \
 	merge/render/calls_perfetto.c \
@@ -90,6 +102,8 @@ libmerge_a_SOURCES = \
 	merge/static/read.c \
 	merge/symbolize/debug_info.c \
 	merge/symbolize/debug_info.h \
+	merge/symbolize/moved.c \
+	merge/symbolize/moved.h \
 	merge/symbolize/mpi_site.c \
 	merge/symbolize/mpi_site.h \
 	merge/symbolize/names.c \

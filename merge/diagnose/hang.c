@@ -37,17 +37,23 @@ static bool anything_moves(const struct waits *waits)
 bool diagnose_hang(struct verdict *verdict)
 {
     const struct job *job = verdict->job;
+    bool is_snapshot = false;
     bool is_hang = false;
     verdict->quiet_seconds = DBL_MAX;
     list_each (rank, job->ranks) {
         enum trigger trigger = (*rank)->origin.trigger;
         double quiet = (double)(*rank)->process.quiet_ms / 1000;
+        if (!trigger && (*rank)->record_is_damaged)
+            continue;
         if (trigger != TRIGGER_HANG && trigger != TRIGGER_REQUEST)
             return false;
+        is_snapshot = true;
         is_hang |= trigger == TRIGGER_HANG;
         if (!(*rank)->origin.absence && quiet < verdict->quiet_seconds)
             verdict->quiet_seconds = quiet;
     }
+    if (!is_snapshot)
+        return false;
     verdict->quiet_seconds = verdict->quiet_seconds == DBL_MAX ? 0 : verdict->quiet_seconds;
 
     struct waits *waits = waits_build(job, false);

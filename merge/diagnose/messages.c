@@ -3,6 +3,7 @@
 #include "format/calls.h"
 #include "merge/link/activity.h"
 #include "merge/link/threads.h"
+#include "merge/read/digest.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -185,24 +186,26 @@ enum fate message_fate(const struct messages *messages, const struct message *me
 const char *message_hint(const struct messages *messages, const struct message *receive)
 {
     const struct rank_dump *peer = receive->sends ? NULL : job_rank(messages->job, receive->peer);
-    const struct call *latest = NULL;
+    if (!peer)
+        return NULL;
+    const struct past_send *latest = NULL;
     int self = receive->rank->process.rank;
-    for (size_t i = 0; peer && i < peer->threads.count; i++) {
-        list_each (call, peer->threads.items[i].calls) {
-            const struct comm *comm = rank_comm(peer, call->comm);
-            int surplus;
-            if (!class_sends(call_class(call->id)) || call->peer != self || !comm ||
-                (comm->identity == receive->identity) ==
-                    (call->tag == receive->tag || receive->tag == TAG_ANY) ||
-                !surplus_of(peer, receive->rank, comm->identity, call->tag, &surplus))
-                continue;
-            /* Two tags can share a lane, and then cancel out. */
-            bool shares_lane = traffic_lane(comm->identity, call->tag) ==
-                               traffic_lane(receive->identity, receive->tag);
-            if (surplus + (shares_lane && receive->tag >= 0) > 0 &&
-                (!latest || call->start > latest->start))
-                latest = call;
-        }
+    const struct digest *digest = rank_digest(peer);
+    for (size_t i = 0; !latest && i < digest->sends.count; i++) {
+        const struct past_send *send = &digest->sends.items[i];
+        const struct comm *comm =
+            receive->peer + send->distance == self ? rank_comm(peer, send->comm) : NULL;
+        int surplus;
+        if (!comm ||
+            (comm->identity == receive->identity) ==
+                (send->tag == receive->tag || receive->tag == TAG_ANY) ||
+            !surplus_of(peer, receive->rank, comm->identity, send->tag, &surplus))
+            continue;
+        /* Two tags can share a lane, and then cancel out. */
+        bool shares_lane = traffic_lane(comm->identity, send->tag) ==
+                           traffic_lane(receive->identity, receive->tag);
+        if (surplus + (shares_lane && receive->tag >= 0) > 0)
+            latest = send;
     }
     if (!latest)
         return NULL;

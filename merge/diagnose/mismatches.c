@@ -5,27 +5,34 @@
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
-enum { CAMPS_NAMED = 3 };
+enum { CAMPS_NAMED = 3, CAMPS_TRIED = 64 };
 
 struct camp {
     struct participant example;
     struct rank_set ranks;
 };
 
-struct survey {
-    const struct job *job;
-    struct map first_seen; /* a call for each (identity, number) */
-    struct map positions;  /* 1 + index into `mismatches`, by identity */
-    mismatch_list mismatches;
-    struct map participants; /* a list for each mismatch */
+typedef LIST(struct camp) camp_list;
+
+/* One thread's collectives on the communicator. */
+struct account {
+    const struct rank_dump *rank;
+    const struct series *series;
 };
 
+struct survey {
+    const struct comm *comm; /* as its first member has it */
+    LIST(struct account) accounts;
+};
+
+typedef LIST(struct survey) survey_list;
 typedef LIST(struct participant) participant_list;
 
 /* On an intercommunicator, the two groups name the root differently. */
-static bool agree(const struct call *a, const struct call *b, const struct comm *comm)
+static bool agree(const struct past_collective *a, const struct past_collective *b,
+                  const struct comm *comm)
 {
-    bool same_root = a->peer == b->peer || comm->kind == COMM_INTER || a->peer < 0 || b->peer < 0;
+    bool same_root = a->root == b->root || comm->kind == COMM_INTER || a->root < 0 || b->root < 0;
     return a->id == b->id && same_root && (a->op == b->op || comm->kind == COMM_INTER);
 }
 
@@ -38,90 +45,119 @@ static bool counts_reliably(const struct rank_dump *rank)
     return !(rank->process.gaps & (GAP_THREADS | GAP_HISTORY));
 }
 
-static void each_collective(struct survey *survey,
-                            void (*visit)(struct survey *, struct participant, const struct comm *))
+static survey_list survey_communicators(const struct job *job)
 {
-    list_each (rank, survey->job->ranks) {
-        for (size_t i = 0; i < (*rank)->threads.count && counts_reliably(*rank); i++) {
-            const struct thread_dump *thread = &(*rank)->threads.items[i];
-            list_each (call, thread->calls) {
-                const struct comm *comm = class_is_collective(call_class(call->id)) && call->number
-                                              ? rank_comm(*rank, call->comm)
-                                              : NULL;
-                if (comm && comm->identity != UNKNOWN_IDENTITY)
-                    visit(survey, (struct participant){thread, call}, comm);
+    survey_list surveys = {0};
+    struct map positions = {0}; /* 1 + index into `surveys`, by identity */
+    list_each (rank, job->ranks) {
+        if (!counts_reliably(*rank))
+            continue;
+        const struct digest *digest = rank_digest(*rank);
+        list_each (series, digest->series) {
+            const struct comm *comm = rank_comm(*rank, series->comm);
+            if (!comm || comm->identity == UNKNOWN_IDENTITY || comm->size == 1)
+                continue;
+            void **position = map_place(&positions, comm->identity, 0);
+            if (!*position) {
+                list_add(surveys, {comm});
+                *position = (void *)surveys.count;
             }
+            list_add(surveys.items[(size_t)*position - 1].accounts, {*rank, series});
         }
     }
+    map_clear(&positions);
+    return surveys;
 }
 
-static void compare_with_first(struct survey *survey, struct participant one,
-                               const struct comm *comm)
+/* 0 if they all agree. Ranks that made the same calls share their list, which is compared once. */
+static uint32_t first_disagreement(const struct survey *survey)
 {
-    void **first = map_place(&survey->first_seen, comm->identity, one.call->number);
-    if (!*first)
-        *first = (void *)one.call;
-    if (agree(*first, one.call, comm))
-        return;
-    void **position = map_place(&survey->positions, comm->identity, 0);
-    if (!*position) {
-        list_add(survey->mismatches, {.identity = comm->identity, .number = UINT32_MAX});
-        *position = (void *)survey->mismatches.count;
+    void *mark = memory_mark();
+    struct map compared = {0};
+    struct map first_seen = {0}; /* a call for each number */
+    uint32_t earliest = 0;
+    list_each (account, survey->accounts) {
+        if (!map_add_key(&compared, (uintptr_t)account->series->collectives.items, 0))
+            continue;
+        list_each (call, account->series->collectives) {
+            void **first = map_place(&first_seen, call->number, 0);
+            *first = *first ? *first : call;
+            if (!agree(*first, call, survey->comm) && (!earliest || call->number < earliest))
+                earliest = call->number;
+        }
     }
-    struct mismatch *mismatch = &survey->mismatches.items[(size_t)*position - 1];
-    if (one.call->number < mismatch->number)
-        mismatch->number = one.call->number;
+    memory_release_to(mark);
+    return earliest;
 }
 
-static void enlist(struct survey *survey, struct participant one, const struct comm *comm)
+static participant_list participants_in(const struct survey *survey, uint32_t number)
 {
-    participant_list *list = map_get(&survey->participants, comm->identity, one.call->number);
-    if (list)
-        list_add(*list, one);
+    participant_list all = {0};
+    list_each (account, survey->accounts)
+        list_each (call, account->series->collectives)
+            if (call->number == number)
+                list_add(all, {rank_thread(account->rank, account->series->thread_id), call});
+    return all;
 }
 
 static const char *camp_words(const struct camp *camp)
 {
-    const struct call *call = camp->example.call;
+    const struct past_collective *call = camp->example.call;
     const char *arguments =
-        words_join(call->peer >= 0 ? words("root %d", call->peer) : NULL, ", ", op_name(call->op));
+        words_join(call->root >= 0 ? words("root %d", call->root) : NULL, ", ", op_name(call->op));
     return words("%s called %s%s at %s", rank_set_phrase(&camp->ranks, "rank"),
                  call_name(call->id, false), *arguments ? words(" (%s)", arguments) : "",
                  place_where(symbolize_call_site(camp->example.thread->rank, call->site)));
 }
 
-static void take_sides(struct mismatch *mismatch, const participant_list *all)
+/* There can be as many as ranks, if each names itself as the root. */
+static camp_list form_camps(const participant_list *all, const struct comm *comm)
 {
-    const struct rank_dump *any = all->items[0].thread->rank;
-    const struct comm *comm = rank_comm(any, all->items[0].call->comm);
-    LIST(struct camp) camps = {0};
+    camp_list camps = {0};
+    struct map positions = {0}; /* 1 + index into `camps`, by call and arguments */
     list_each (one, *all) {
-        size_t i = 0;
-        while (i < camps.count && !agree(camps.items[i].example.call, one->call, comm))
-            i++;
-        if (i == camps.count)
+        const struct past_collective *call = one->call;
+        void **position =
+            map_place(&positions, (uint64_t)call->id << 32 | call->op, (uint32_t)call->root);
+        for (size_t i = 0; !*position && i < camps.count && i < CAMPS_TRIED; i++)
+            if (agree(camps.items[i].example.call, call, comm))
+                *position = (void *)(i + 1);
+        if (!*position) {
             list_add(camps, {.example = *one});
-        rank_set_add(&camps.items[i].ranks, one->thread->rank->process.rank);
+            *position = (void *)camps.count;
+        }
+        rank_set_add(&camps.items[(size_t)*position - 1].ranks, one->thread->rank->process.rank);
     }
+    return camps;
+}
 
+static void take_sides(struct mismatch *mismatch, const struct survey *survey)
+{
+    const participant_list all = participants_in(survey, mismatch->number);
+    const camp_list camps = form_camps(&all, survey->comm);
+    if (camps.count == 0)
+        return;
     const struct camp *largest = camps.items;
-    list_each (camp, camps)
-        largest = rank_set_count(&camp->ranks) > rank_set_count(&largest->ranks) ? camp : largest;
+    uint64_t most = 0;
+    list_each (camp, camps) {
+        largest = rank_set_count(&camp->ranks) > most ? camp : largest;
+        most = camp == largest ? rank_set_count(&camp->ranks) : most;
+    }
     const char *text = NULL;
     mismatch->has_majority = mismatch->only_operation = true;
     list_each (camp, camps) {
         if (camp == largest)
             continue;
-        mismatch->has_majority &= rank_set_count(&camp->ranks) < rank_set_count(&largest->ranks);
+        mismatch->has_majority &= rank_set_count(&camp->ranks) < most;
         mismatch->only_operation &= camp->example.call->id == largest->example.call->id &&
-                                    camp->example.call->peer == largest->example.call->peer;
+                                    camp->example.call->root == largest->example.call->root;
         if (camp - camps.items < CAMPS_NAMED)
             text = words_join(text, ", ", camp_words(camp));
     }
-    mismatch->summary =
-        words("As collective #%u on %s, %s, but %s.", mismatch->number, comm_words(any, comm),
-              text ? text : "others differ", camp_words(largest));
-    list_each (one, *all)
+    mismatch->summary = words("As collective #%u on %s, %s, but %s.", mismatch->number,
+                              comm_words(survey->accounts.items[0].rank, survey->comm),
+                              text ? text : "others differ", camp_words(largest));
+    list_each (one, all)
         if (!mismatch->has_majority ||
             !rank_set_has(&largest->ranks, one->thread->rank->process.rank))
             list_add(mismatch->minority, *one);
@@ -129,16 +165,17 @@ static void take_sides(struct mismatch *mismatch, const participant_list *all)
 
 mismatch_list mismatches_find(const struct job *job)
 {
-    struct survey survey = {.job = job};
-    each_collective(&survey, compare_with_first);
-    list_each (mismatch, survey.mismatches)
-        *map_place(&survey.participants, mismatch->identity, mismatch->number) =
-            NEW(participant_list);
-    if (survey.mismatches.count)
-        each_collective(&survey, enlist);
-    list_each (mismatch, survey.mismatches)
-        take_sides(mismatch, map_get(&survey.participants, mismatch->identity, mismatch->number));
-    return survey.mismatches;
+    mismatch_list mismatches = {0};
+    survey_list surveys = survey_communicators(job);
+    list_each (survey, surveys) {
+        uint32_t number = first_disagreement(survey);
+        if (number) {
+            list_add(mismatches, {.identity = survey->comm->identity, .number = number});
+            take_sides(list_last(mismatches), survey);
+        }
+        list_discard(survey->accounts);
+    }
+    return mismatches;
 }
 
 void mismatches_report(struct verdict *verdict)

@@ -4,10 +4,11 @@
 #define MERGE_DIAGNOSE_MISMATCHES_H
 
 #include "merge/diagnose/verdict.h"
+#include "merge/read/digest.h"
 
 struct participant {
     const struct thread_dump *thread;
-    const struct call *call;
+    const struct past_collective *call;
 };
 
 struct mismatch {

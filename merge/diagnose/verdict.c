@@ -1,9 +1,9 @@
 #include "merge/diagnose/verdict.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "merge/link/activity.h"
+#include "merge/link/likeness.h"
 #include "merge/link/threads.h"
 #include "merge/util/words.h"
 
@@ -19,13 +19,14 @@ void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *
                    const char *deed)
 {
     rank_set_add(&verdict->ranks, rank);
-    struct culprit culprit = {.rank = rank, .thread = thread, .deed = deed};
-    if (thread)
-        culprit.trace = trace_of(thread, verdict->view);
-    void **position = map_place(&verdict->culprit_positions, trace_hash(&culprit.trace),
+    const struct likeness *likeness =
+        thread ? likeness_of(&verdict->likenesses, thread, verdict->view) : NULL;
+    void **position = map_place(&verdict->culprit_positions, likeness ? likeness->hash : 0,
                                 thread ? thread->state.wait : UINT64_MAX);
     if (!*position) {
-        list_add(verdict->culprits, culprit);
+        list_add(verdict->culprits, {.rank = rank, .thread = thread, .deed = deed});
+        if (thread)
+            list_last(verdict->culprits)->trace = trace_of(thread, verdict->view);
         *position = (void *)verdict->culprits.count;
     }
     rank_set_add(&verdict->culprits.items[(size_t)*position - 1].alike, rank);
@@ -33,9 +34,12 @@ void verdict_blame(struct verdict *verdict, int rank, const struct thread_dump *
 
 void verdict_blame_for_activity(struct verdict *verdict, const struct thread_dump *thread)
 {
+    size_t known = verdict->culprits.count;
+    verdict_blame(verdict, thread->rank->process.rank, thread, NULL);
+    if (verdict->culprits.count == known)
+        return;
     struct trace trace = trace_of(thread, VIEW_USER);
-    verdict_blame(verdict, thread->rank->process.rank, thread,
-                  activity_words(thread, &trace, DETAIL_EXACT));
+    list_last(verdict->culprits)->deed = activity_words(thread, &trace, DETAIL_EXACT);
 }
 
 void verdict_detail(struct verdict *verdict, const char *format, ...)
@@ -49,18 +53,15 @@ void verdict_detail(struct verdict *verdict, const char *format, ...)
 void verdict_find(struct verdict *verdict, const char *kind, const struct thread_dump *thread,
                   const struct place *place, const char *summary)
 {
-    struct finding *same = NULL;
-    list_each (finding, verdict->findings)
-        if (strcmp(finding->kind, kind) == 0 && finding->place == place &&
-            strcmp(finding->summary, summary) == 0)
-            same = finding;
-    if (!same) {
+    void **position = map_place(&verdict->finding_positions, hash_text(hash_text(0, kind), summary),
+                                place ? place_hash(0, place) : 0);
+    if (!*position) {
         list_add(
             verdict->findings,
             {.kind = kind, .thread = thread_number(thread), .place = place, .summary = summary});
-        same = list_last(verdict->findings);
+        *position = (void *)verdict->findings.count;
     }
-    rank_set_add(&same->ranks, thread->rank->process.rank);
+    rank_set_add(&verdict->findings.items[(size_t)*position - 1].ranks, thread->rank->process.rank);
 }
 
 const char *ranks_words(const struct job *job, const struct rank_set *ranks)

@@ -62,6 +62,8 @@ struct verdict {
     bool has_earlier_snapshot;
     struct rank_set moved; /* since that one */
     struct map culprit_positions;
+    struct map finding_positions;
+    struct map likenesses;
 };
 
 const char *verdict_kind_name(enum verdict_kind kind);

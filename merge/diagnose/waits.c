@@ -90,7 +90,7 @@ static void add_rank(struct waits *waits, const struct rank_dump *rank, bool as_
     const unsigned blinding = GAP_THREADS | GAP_SCOPES | GAP_HISTORY | GAP_UNKNOWN_MPI;
     if (!rank->whole || (rank->process.gaps & blinding))
         waits->doubt = words("the record of rank %d is not complete", rank->process.rank);
-    if (rank->origin.absence && !as_recorded) {
+    if (rank->record_is_damaged || (rank->origin.absence && !as_recorded)) {
         waits_rank_node(waits, rank->process.rank)->moves = true;
         return;
     }

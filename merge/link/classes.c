@@ -3,30 +3,37 @@
 #include <stdlib.h>
 
 #include "format/signals.h"
+#include "merge/link/likeness.h"
 #include "merge/link/threads.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
 
-struct folding {
-    struct map positions; /* 1 + index into `classes` */
-    class_list classes;
+struct member {
+    const struct thread_dump *thread;
+    const struct likeness *likeness;
+    uint64_t key;
 };
 
-static void fold(struct folding *folding, const struct thread_dump *thread,
-                 const struct trace *trace, uint64_t key, enum detail detail)
+typedef LIST(struct member) member_list;
+
+static const char *activity_of(const struct member *member, enum detail detail)
 {
-    const char *activity = thread->state.failed ? words("got %s", signal_name(thread->state.failed))
-                                                : activity_words(thread, trace, detail);
-    void **position = map_place(&folding->positions, key, hash_text(0, activity));
-    if (!*position) {
-        list_add(folding->classes, {.example = thread,
-                                    .trace = *trace,
-                                    .activity = activity,
-                                    .place = activity_place(thread, trace)});
-        *position = (void *)folding->classes.count;
-    }
-    struct thread_class *class = &folding->classes.items[(size_t)*position - 1];
+    const struct thread_dump *thread = member->thread;
+    return thread->state.failed ? words("got %s", signal_name(thread->state.failed))
+                                : activity_words(thread, &member->likeness->top, detail);
+}
+
+static uint64_t activity_hash(const struct member *member, enum detail detail)
+{
+    void *mark = memory_mark();
+    uint64_t hash = hash_text(0, activity_of(member, detail));
+    memory_release_to(mark);
+    return hash;
+}
+
+static void add_to_class(struct thread_class *class, const struct thread_dump *thread)
+{
     rank_set_add(&class->ranks, thread->rank->process.rank);
     if (thread_number(thread) >= 0)
         rank_set_add(&class->thread_numbers, thread_number(thread));
@@ -46,34 +53,47 @@ static int rarest_first(const void *left, const void *right)
     return COMPARE(a->example->state.id, b->example->state.id);
 }
 
-struct traced_thread {
-    const struct thread_dump *thread;
-    struct trace trace;
-    uint64_t key;
-};
-
-typedef LIST(struct traced_thread) traced_threads;
-
-static class_list fold_all(const traced_threads *threads, enum detail detail)
+/* Gives up, with no classes, as soon as there are more than `most`. */
+static class_list fold_all(const member_list *members, enum detail detail, size_t most)
 {
-    struct folding folding = {0};
-    list_each (each, *threads)
-        fold(&folding, each->thread, &each->trace, each->key, detail);
-    list_sort(folding.classes, rarest_first);
-    return folding.classes;
+    struct map positions = {0}; /* 1 + index into `classes` */
+    class_list classes = {0};
+    list_each (member, *members) {
+        void **position = map_place(&positions, member->key, activity_hash(member, detail));
+        if (!*position && classes.count == most)
+            return (class_list){0};
+        if (!*position) {
+            list_add(classes, {.example = member->thread, .activity = activity_of(member, detail)});
+            *position = (void *)classes.count;
+        }
+        add_to_class(&classes.items[(size_t)*position - 1], member->thread);
+    }
+    return classes;
+}
+
+static class_list most_detailed_within(const member_list *members, size_t most)
+{
+    class_list classes = fold_all(members, DETAIL_EXACT, most);
+    return classes.count ? classes : fold_all(members, DETAIL_RELATIVE, most);
 }
 
 /* Less detail is taken only where it does make fewer classes. */
-static class_list fold_within(const traced_threads *threads, size_t most)
+static class_list fold_within(const member_list *members, size_t most, enum view view)
 {
-    class_list best = fold_all(threads, DETAIL_EXACT);
-    for (enum detail detail = DETAIL_RELATIVE; detail <= DETAIL_BARE && best.count > most;
-         detail++) {
-        class_list classes = fold_all(threads, detail);
-        if (classes.count < best.count)
-            best = classes;
+    class_list classes = most_detailed_within(members, most);
+    if (classes.count == 0) {
+        classes = fold_all(members, DETAIL_BARE, SIZE_MAX);
+        class_list as_few =
+            classes.count > most ? most_detailed_within(members, classes.count) : (class_list){0};
+        classes = as_few.count ? as_few : classes;
     }
-    return best;
+    list_each (class, classes) {
+        class->trace = trace_of(class->example, view);
+        class->place = activity_place(class->example, &class->trace);
+    }
+    list_sort(classes, rarest_first);
+    list_discard(*members);
+    return classes;
 }
 
 struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *ranks,
@@ -82,7 +102,8 @@ struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *r
     enum { SPLITS_BY_PEER = 3 };
     struct folded_stacks folded = {0};
     struct map distinct = {0};
-    traced_threads threads = {0};
+    struct map likenesses = {0};
+    member_list members = {0};
     list_each (rank, job->ranks) {
         if (ranks && !rank_set_has(ranks, (*rank)->process.rank))
             continue;
@@ -96,13 +117,13 @@ struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *r
                 (*(helper ? &folded.helpers : &folded.idle_workers))++;
                 continue;
             }
-            struct trace trace = trace_of(thread, view);
-            uint64_t key = hash_number(trace_hash(&trace), thread_number(thread) < 0);
-            list_add(threads, {thread, trace, key});
-            *map_place(&distinct, key, 0) = &distinct;
+            const struct likeness *likeness = likeness_of(&likenesses, thread, view);
+            uint64_t key = hash_number(likeness->hash, thread_number(thread) < 0);
+            list_add(members, {thread, likeness, key});
+            map_add_key(&distinct, key, 0);
         }
     }
-    folded.classes = fold_within(&threads, distinct.count + SPLITS_BY_PEER);
+    folded.classes = fold_within(&members, distinct.count + SPLITS_BY_PEER, view);
     return folded;
 }
 
@@ -126,7 +147,8 @@ static int how_telling(const struct thread_dump *thread)
 
 class_list fold_activities(const struct job *job, const struct rank_set *ranks, size_t most)
 {
-    traced_threads threads = {0};
+    struct map likenesses = {0};
+    member_list members = {0};
     list_each (rank, job->ranks) {
         if (!rank_set_has(ranks, (*rank)->process.rank))
             continue;
@@ -136,12 +158,12 @@ class_list fold_activities(const struct job *job, const struct rank_set *ranks, 
         list_each (thread, (*rank)->threads) {
             if (how_telling(thread) != best)
                 continue;
-            struct trace trace = trace_of(thread, VIEW_USER);
-            const struct place *place = activity_place(thread, &trace);
-            list_add(threads, {thread, trace, place ? place_hash(0, place) : 0});
+            const struct likeness *likeness = likeness_of(&likenesses, thread, VIEW_USER);
+            const struct place *place = activity_place(thread, &likeness->top);
+            list_add(members, {thread, likeness, place ? place_hash(0, place) : 0});
             if (!thread_call(thread))
                 break;
         }
     }
-    return fold_within(&threads, most);
+    return fold_within(&members, most, VIEW_USER);
 }

@@ -4,6 +4,7 @@
 
 #include "format/calls.h"
 #include "format/text.h"
+#include "merge/read/digest.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -204,10 +205,7 @@ const struct call *thread_call(const struct thread_dump *thread)
 static bool has_called_mpi(const struct thread_dump *thread, uint64_t address)
 {
     const struct module *module = rank_module(thread->rank, address);
-    list_each (call, thread->calls)
-        if (module && call->site >= module->start && call->site < module->end)
-            return true;
-    return false;
+    return module && thread_has_called_from(thread, module);
 }
 
 bool thread_is_in_callback(const struct thread_dump *thread)

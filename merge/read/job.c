@@ -3,85 +3,71 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/files.h"
 #include "format/text.h"
 #include "merge/read/sections.h"
+#include "merge/read/strangers.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
 
-static void note_problem(struct job *job, const char *path, const char *problem)
+enum { FILES_NAMED_FOR_A_CAUSE = 10, MOST_ROSTER_LINES = 1 << 16 };
+
+static struct batch (*read_batch)(string_list paths, enum extent extent);
+
+void job_read_with(struct batch (*read)(string_list paths, enum extent extent))
 {
-    list_add(job->problems, words("%s: %s", words_foreign(path, SIZE_MAX), problem));
+    read_batch = read;
 }
 
-static void read_file(struct job *job, const char *path)
+static int by_path(const void *left, const void *right)
 {
-    const char *problem = NULL;
-    FILE *file = sections_open(path, &problem);
-    const struct rank_dump *rank = file ? rank_dump_read(file, path, &problem) : NULL;
-    if (file)
-        fclose(file);
-    if (problem)
-        note_problem(job, path, words("%s%s", problem, rank ? "; what is intact is used" : ""));
-    if (rank)
-        list_add(job->ranks, rank);
+    const struct file_problem *a = left;
+    const struct file_problem *b = right;
+    int order = strverscmp(a->path, b->path);
+    return order ? order : strcmp(a->cause, b->cause);
 }
 
-static const char *commonest_job_id(const struct job *job)
+/* The same for causes that differ only in their numbers. */
+static uint64_t kind_of_cause(const char *cause)
 {
-    struct map counts = {0};
-    const char *best = "";
-    size_t best_count = 0;
-    list_each (rank, job->ranks) {
-        const char *id = (*rank)->process.job;
-        void **count = map_place(&counts, hash_text(0, id), 0);
-        if (!*count)
-            *count = NEW(size_t);
-        if (++*(size_t *)*count > best_count) {
-            best_count = *(size_t *)*count;
-            best = id;
-        }
+    uint64_t hash = 0;
+    for (; *cause; cause++)
+        hash = strchr("0123456789.", *cause) ? hash : hash_number(hash, (uint64_t)*cause);
+    return hash;
+}
+
+/* A full disk damages dumps by the thousand, and one line for each would bury the verdict. */
+static void word_problems(struct job *job, struct batch *batch)
+{
+    struct tally {
+        size_t all, seen;
+    };
+    struct map tallies = {0};
+    list_sort(batch->problems, by_path);
+    list_each (problem, batch->problems) {
+        void **tally = map_place(&tallies, kind_of_cause(problem->cause), 0);
+        *tally = *tally ? *tally : NEW(struct tally);
+        ((struct tally *)*tally)->all++;
     }
-    return best;
-}
-
-/* Of two dumps of one rank, the better one comes first. */
-static int by_rank(const void *left, const void *right)
-{
-    const struct rank_dump *a = *(const struct rank_dump *const *)left;
-    const struct rank_dump *b = *(const struct rank_dump *const *)right;
-    if (a->process.rank != b->process.rank)
-        return COMPARE(a->process.rank, b->process.rank);
-    if (a->whole != b->whole)
-        return COMPARE(b->whole, a->whole);
-    if (a->process.now.wall_ns != b->process.now.wall_ns)
-        return COMPARE(b->process.now.wall_ns, a->process.now.wall_ns);
-    return strcmp(a->path, b->path);
-}
-
-static void drop_strangers(struct job *job)
-{
-    list_sort(job->ranks, by_rank);
-    const char *id = commonest_job_id(job);
-    size_t kept = 0;
-    list_each (each, job->ranks) {
-        const struct rank_dump *rank = *each;
-        if (strcmp(rank->process.job, id) != 0)
-            note_problem(job, rank->path,
-                         words("it is from another run (job %s), and is left out",
-                               words_foreign(rank->process.job, JOB_ID_SIZE)));
-        else if (kept && job->ranks.items[kept - 1]->process.rank == rank->process.rank)
-            note_problem(job, rank->path,
-                         words("a second dump of rank %d, left out", rank->process.rank));
-        else
-            job->ranks.items[kept++] = rank;
+    list_each (problem, batch->problems) {
+        struct tally *tally = map_get(&tallies, kind_of_cause(problem->cause), 0);
+        if (++tally->seen > FILES_NAMED_FOR_A_CAUSE)
+            continue;
+        size_t unnamed = tally->seen == FILES_NAMED_FOR_A_CAUSE ? tally->all - tally->seen : 0;
+        list_add(job->problems,
+                 words("%s%s: %s", words_foreign(problem->path, SIZE_MAX),
+                       unnamed ? words(" and %s", words_count(unnamed, "more file")) : "",
+                       problem->cause));
     }
-    job->ranks.count = kept;
 }
 
-void job_settle(struct job *job)
+static void take_batch(struct job *job, struct batch batch)
 {
-    drop_strangers(job);
+    strangers_drop(&batch);
+    word_problems(job, &batch);
+    job->ranks.items = batch.ranks.items;
+    job->ranks.count = batch.ranks.count;
+    job->ranks.capacity = batch.ranks.capacity;
+
     struct rank_set present = {0};
     list_each (each, job->ranks) {
         const struct process *process = &(*each)->process;
@@ -97,48 +83,34 @@ void job_settle(struct job *job)
     job->missing = rank_set_complement(&present, job->size);
 }
 
-static bool note_finished(char *line, void *context)
+void job_settle(struct job *job)
 {
-    const char *digits = line + strcspn(line, " ");
-    if (text_starts(line, ROSTER_FINISHED " "))
-        rank_set_add(context, (int)(text_number(&digits, 10) % MOST_RANKS));
-    return true;
+    struct batch batch = {0};
+    list_each (rank, job->ranks)
+        list_add(batch.ranks, *rank);
+    take_batch(job, batch);
 }
 
-static void read_rosters(struct job *job, const char *folder, const char *pattern)
+static void read_files(struct job *job, string_list paths, enum extent extent)
 {
-    string_list paths = files_matching(folder, pattern);
-    list_each (path, paths)
-        file_each_line(*path, note_finished, &job->finished);
+    take_batch(job, read_batch ? read_batch(paths, extent) : batch_read(paths, extent, 0));
 }
 
-struct job *job_load_event(const struct run *run, const struct run_event *event)
+/* It is read as a dump is, since it too may be a pipe, or anything else. */
+static void read_roster(struct job *job, const char *path)
 {
-    struct job *job = NEW(struct job);
-    job->run = run;
-    job->event = event;
-    string_list paths = files_matching(event->path, "*/*" DUMP_SUFFIX);
-    list_each (path, paths)
-        read_file(job, *path);
-    read_rosters(job, event->path, "*/" RUN_ROSTER);
-    read_rosters(job, run->path, RUN_FINISHED "/*");
-    string_list nodes = files_matching(run->path, RUN_RUNNING "/*");
-    list_each (path, nodes) {
-        const char *node = text_basename(*path);
-        if (files_matching(words("%s/%s", event->path, node), "*" DUMP_SUFFIX).count == 0)
-            list_add(job->silent_nodes, words_foreign(node, HOST_SIZE));
+    const char *problem;
+    FILE *file = sections_open(path, &problem);
+    char line[64];
+    for (int i = 0; file && i < MOST_ROSTER_LINES && fgets(line, sizeof line, file); i++) {
+        const char *digits = line + strcspn(line, " ");
+        uint64_t rank = text_number(&digits, 10);
+        /* The last line of a roster that is cut short names another rank. */
+        if (text_starts(line, ROSTER_FINISHED " ") && *digits == '\n' && rank < MOST_RANKS)
+            rank_set_add(&job->finished, (int)rank);
     }
-    job_settle(job);
-    return job;
-}
-
-struct job *job_load_files(string_list paths)
-{
-    struct job *job = NEW(struct job);
-    list_each (path, paths)
-        read_file(job, *path);
-    job_settle(job);
-    return job;
+    if (file)
+        fclose(file);
 }
 
 static int rank_is(const void *key, const void *item)
@@ -146,16 +118,81 @@ static int rank_is(const void *key, const void *item)
     return COMPARE(*(const int *)key, (*(const struct rank_dump *const *)item)->process.rank);
 }
 
+static const struct rank_dump **place_of(const struct job *job, int rank)
+{
+    if (rank < 0 || job->ranks.count == 0)
+        return NULL;
+    if (job->ranks.count == (size_t)job->size)
+        return rank < job->size ? &job->ranks.items[rank] : NULL;
+    return bsearch(&rank, job->ranks.items, job->ranks.count, sizeof(void *), rank_is);
+}
+
+struct job *job_load_event(const struct run *run, const struct run_event *event, enum extent extent)
+{
+    struct job *job = NEW(struct job);
+    job->run = run;
+    job->event = event;
+    string_list paths = {0};
+    struct map with_dumps = {0};
+    string_list folders = files_matching(event->path, "*");
+    list_each (folder, folders) {
+        string_list dumps = files_matching(*folder, "*" DUMP_SUFFIX);
+        list_each (path, dumps)
+            list_add(paths, *path);
+        if (dumps.count)
+            map_add_key(&with_dumps, hash_text(0, text_basename(*folder)), 0);
+        read_roster(job, words("%s/" RUN_ROSTER, *folder));
+    }
+    string_list finished = files_matching(run->path, RUN_FINISHED "/*");
+    list_each (path, finished)
+        read_roster(job, *path);
+    string_list nodes = files_matching(run->path, RUN_RUNNING "/*");
+    list_each (path, nodes)
+        if (!map_get(&with_dumps, hash_text(0, text_basename(*path)), 0))
+            list_add(job->silent_nodes, words_foreign(text_basename(*path), HOST_SIZE));
+    read_files(job, paths, extent);
+    return job;
+}
+
+struct job *job_load_files(string_list paths, enum extent extent)
+{
+    struct job *job = NEW(struct job);
+    read_files(job, paths, extent);
+    return job;
+}
+
+void job_read_in_full(struct job *job, const struct rank_set *ranks)
+{
+    string_list paths = {0};
+    list_each (rank, job->ranks)
+        if ((*rank)->digest && rank_set_has(ranks, (*rank)->process.rank))
+            list_add(paths, (*rank)->path);
+    struct batch batch = batch_read(paths, EXTENT_FULL, 0);
+    list_each (full, batch.ranks) {
+        const struct rank_dump **place = place_of(job, (*full)->process.rank);
+        if (place && (*place)->path == (*full)->path)
+            *place = *full;
+    }
+}
+
 const struct rank_dump *job_rank(const struct job *job, int rank)
 {
-    const struct rank_dump *const *found =
-        job->ranks.count
-            ? bsearch(&rank, job->ranks.items, job->ranks.count, sizeof(void *), rank_is)
-            : NULL;
-    return found ? *found : NULL;
+    const struct rank_dump **place = place_of(job, rank);
+    return place ? *place : NULL;
 }
 
 const struct rank_dump *job_full_rank(const struct job *job, int rank)
 {
-    return job_rank(job, rank);
+    const struct rank_dump *known = job_rank(job, rank);
+    if (!known || !known->digest)
+        return known;
+    const char *problem;
+    FILE *file = sections_open(known->path, &problem);
+    const struct rank_dump *full = file ? rank_dump_read(file, known->path, &problem) : NULL;
+    if (file)
+        fclose(file);
+    /* A rank that fails after it has dumped replaces the file. */
+    return full && memcmp(&full->process.now, &known->process.now, sizeof full->process.now) == 0
+               ? full
+               : NULL;
 }

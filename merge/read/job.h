@@ -2,7 +2,7 @@
 #ifndef MERGE_READ_JOB_H
 #define MERGE_READ_JOB_H
 
-#include "merge/read/rank_dump.h"
+#include "merge/read/batch.h"
 #include "merge/read/runs.h"
 #include "merge/util/rank_set.h"
 
@@ -19,14 +19,19 @@ struct job {
     string_list problems;     /* each names a file and what is wrong with it */
 };
 
-struct job *job_load_event(const struct run *run, const struct run_event *event);
-struct job *job_load_files(string_list paths);
+struct job *job_load_event(const struct run *run, const struct run_event *event,
+                           enum extent extent);
+struct job *job_load_files(string_list paths, enum extent extent);
+/* Replaces the summaries of those ranks with their full dumps, before anything points to them. */
+void job_read_in_full(struct job *job, const struct rank_set *ranks);
+/* Has the two loaders above read their files through `read`, and not on this machine's cores. */
+void job_read_with(struct batch (*read)(string_list paths, enum extent extent));
 /* Orders the ranks and fills the sets, for a job that was put together by hand. */
 void job_settle(struct job *job);
 
 const struct rank_dump *job_rank(const struct job *job, int rank);
-/* The same with all that its dump has: the ranks of a job that is loaded for a verdict may be
- * summaries, which keep only each thread's last few calls. NULL if it cannot be read. */
+/* The same with all that its dump has: a summary (summary.h) is read again, at each call.
+ * NULL if that fails. An address of the one means nothing to the other. */
 const struct rank_dump *job_full_rank(const struct job *job, int rank);
 
 #endif

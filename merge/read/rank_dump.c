@@ -3,28 +3,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "merge/read/relocate.h"
 #include "merge/read/sections.h"
 
 #define END_TEXT(field) ((field)[sizeof(field) - 1] = '\0')
 
 /* An entry far smaller than ours is not ours, and would blow a small file up in memory. */
-#define APPEND(list, section)                                                                \
-    do {                                                                                     \
-        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items)                 \
-            break;                                                                           \
-        list_reserve(list, (section)->count);                                                \
-        for (size_t i_ = 0; i_ < (section)->count; i_++)                                     \
-            section_entry(section, i_, &(list).items[(list).count++], sizeof *(list).items); \
+#define APPEND(list, section)                                                      \
+    do {                                                                           \
+        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items)       \
+            break;                                                                 \
+        list_reserve(list, (section)->count);                                      \
+        section_entries(section, 0, (section)->count, (list).items + (list).count, \
+                        sizeof *(list).items);                                     \
+        (list).count += (section)->count;                                          \
     } while (0)
 
 struct reading {
     struct rank_dump *rank;
     bool has_process;
+    bool has_threads; /* all of them, sorted */
+    bool has_record;  /* all that comes before the backtraces */
     bool has_end;
 };
 
 void referents_add(struct referents *referents, const struct section *section)
 {
+    if (section->count == 0)
+        return;
     if (section->header.type == SECTION_SCOPES)
         APPEND(referents->scopes, section);
     else if (section->header.type == SECTION_COMMS)
@@ -83,6 +89,8 @@ uint64_t rank_scope_caller(const struct rank_dump *rank, uint32_t index, size_t 
 
 const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id)
 {
+    if (id < rank->threads.count && rank->threads.items[id].state.id == id)
+        return &rank->threads.items[id];
     return FIND(rank->threads, &(struct thread_state){.id = id}, by_id);
 }
 
@@ -90,13 +98,25 @@ static void add_threads(struct rank_dump *rank, const struct section *section)
 {
     if (section->header.entry_size * 2U < sizeof(struct thread_state))
         return;
+    list_reserve(rank->threads, section->count);
     for (size_t i = 0; i < section->count; i++) {
         list_add(rank->threads, {.rank = rank});
         struct thread_state *state = &list_last(rank->threads)->state;
         section_entry(section, i, state, sizeof *state);
         END_TEXT(state->name);
     }
-    list_sort(rank->threads, by_id);
+}
+
+static void settle_threads(struct reading *reading)
+{
+    struct rank_dump *rank = reading->rank;
+    reading->has_threads = true;
+    for (size_t i = 1; i < rank->threads.count; i++) {
+        if (by_id(&rank->threads.items[i - 1], &rank->threads.items[i]) > 0) {
+            list_sort(rank->threads, by_id);
+            return;
+        }
+    }
 }
 
 static void add_to_thread(struct thread_dump *thread, const struct section *section)
@@ -130,9 +150,15 @@ static void add_section(const struct section *section, void *context)
 {
     struct reading *reading = context;
     struct rank_dump *rank = reading->rank;
-    struct thread_dump *owner = (struct thread_dump *)rank_thread(rank, section->header.owner);
-    if (section->count == 0)
+    if (section->count == 0 || reading->has_end)
         return;
+    if (rank->threads.count && !reading->has_threads && section->header.type != SECTION_THREADS)
+        settle_threads(reading);
+    if (section->header.type == SECTION_FRAMES || section->header.type == SECTION_END)
+        reading->has_record |= !section->follows_damage;
+    struct thread_dump *owner = reading->has_threads
+                                    ? (struct thread_dump *)rank_thread(rank, section->header.owner)
+                                    : NULL;
     switch (section->header.type) {
     case SECTION_ORIGIN:
         section_entry(section, 0, &rank->origin, sizeof rank->origin);
@@ -152,7 +178,8 @@ static void add_section(const struct section *section, void *context)
         APPEND(rank->modules, section);
         break;
     case SECTION_THREADS:
-        add_threads(rank, section);
+        if (!reading->has_threads)
+            add_threads(rank, section);
         break;
     case SECTION_REQUESTS:
         APPEND(rank->requests, section);
@@ -176,12 +203,26 @@ static void add_section(const struct section *section, void *context)
     }
 }
 
+/* A type that is unknown is read, since it may be a damaged one that is needed. */
+static bool is_needed_for_summary(const struct section_header *header)
+{
+    (void)header;
+    return true;
+}
+
 struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem)
+{
+    return rank_dump_read_part(file, path, EXTENT_FULL, problem);
+}
+
+struct rank_dump *rank_dump_read_part(FILE *file, const char *path, enum extent extent,
+                                      const char **problem)
 {
     struct rank_dump *rank = NEW(struct rank_dump);
     struct reading reading = {.rank = rank};
     rank->path = path;
-    *problem = sections_each(file, add_section, &reading);
+    *problem = sections_each_wanted(file, extent == EXTENT_FULL ? NULL : is_needed_for_summary,
+                                    add_section, &reading);
     if (!*problem && !reading.has_end)
         *problem = "the file is cut short";
     struct process *process = &rank->process;
@@ -191,6 +232,8 @@ struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **prob
         return NULL;
     }
     rank->whole = !*problem;
+    rank->record_is_damaged = !reading.has_record;
+    settle_threads(&reading);
     END_TEXT(process->job);
     END_TEXT(process->host);
     END_TEXT(process->phase);
@@ -204,10 +247,20 @@ struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **prob
 /* Where a library has taken the place of one that was unloaded, the address is the newer one's. */
 const struct module *rank_module(const struct rank_dump *rank, uint64_t address)
 {
+    if (rank->layout) {
+        uint64_t slot = module_slot(address);
+        const struct module *module =
+            slot < rank->modules.count ? &rank->modules.items[slot] : NULL;
+        return module && address < module->end ? module : NULL;
+    }
     const struct module *found = NULL;
-    list_each (module, rank->modules)
-        if (address >= module->start && address < module->end && (!found || found->unloaded))
-            found = module;
+    list_each (module, rank->modules) {
+        if (address < module->start || address >= module->end)
+            continue;
+        if (!module->unloaded)
+            return module;
+        found = module;
+    }
     return found;
 }
 

@@ -29,9 +29,14 @@ struct referents {
     LIST(struct comm) comms;
 };
 
+/* A new list here or in a thread needs a line in summary_move(), and a new address of code one in
+ * relocate.c; unless is_needed_for_summary() leaves its section out. */
 struct rank_dump {
     const char *path;
     bool whole;
+    bool record_is_damaged; /* and not only its backtraces: what it waits for may be lost */
+    uint64_t layout;        /* the same for ranks with the same relocated modules; else 0 */
+    struct digest *digest;  /* NULL unless it is a summary */
     struct origin origin;
     struct process process;
     struct cause cause;
@@ -46,6 +51,13 @@ struct rank_dump {
 
 /* What is intact, or NULL if that does not even tell the rank. *problem says what was wrong. */
 struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem);
+
+/* How much of a dump is wanted: all, or what goes into its summary (summary.h). */
+enum extent { EXTENT_FULL, EXTENT_SUMMARY };
+
+/* The same, less sections that are not needed for that. */
+struct rank_dump *rank_dump_read_part(FILE *file, const char *path, enum extent extent,
+                                      const char **problem);
 
 struct section;
 /* Takes a section of scopes or communicators. Sort before looking anything up. */

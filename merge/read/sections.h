@@ -10,16 +10,23 @@ struct section {
     struct section_header header;
     size_t count;
     const char *entries; /* valid during the visit */
+    bool follows_damage; /* some section before it is lost */
 };
 
 /* Visits each intact section. Returns NULL, or what was wrong with the file. */
 const char *sections_each(FILE *file, void (*visit)(const struct section *section, void *context),
                           void *context);
+/* The same, but it does not even read those that are not wanted. */
+const char *sections_each_wanted(FILE *file, bool (*is_wanted)(const struct section_header *header),
+                                 void (*visit)(const struct section *section, void *context),
+                                 void *context);
 
 /* Opens a plain file. Otherwise NULL, and *problem says why. */
 FILE *sections_open(const char *path, const char **problem);
 
 /* Copies an entry. Fields that its writer did not know yet are zero; later ones are dropped. */
 void section_entry(const struct section *section, size_t index, void *into, size_t size);
+void section_entries(const struct section *section, size_t first, size_t count, void *into,
+                     size_t size);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "format/text.h"
+#include "merge/symbolize/moved.h"
 #include "merge/symbolize/names.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
@@ -119,7 +120,7 @@ static void set_file(const struct debug_info *info, Dwarf_Die *unit, struct plac
     bool unchanged =
         stat(file, &status) == 0 && status.st_mtime <= info->built + CLOCK_SLACK_SECONDS;
     place->file = words_foreign(file, SIZE_MAX);
-    place->source_path = unchanged ? file : NULL;
+    place->source_path = unchanged ? file : moved_source(file);
     place->line = line > 0 ? line : 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "format/text.h"
 #include "merge/symbolize/debug_info.h"
+#include "merge/symbolize/moved.h"
 #include "merge/symbolize/names.h"
 #include "merge/symbolize/symbols.h"
 #include "merge/util/map.h"
@@ -20,7 +21,18 @@ struct binary {
     struct map places;
 };
 
+/* What is known of each module of the ranks that have one layout. */
+struct slot {
+    enum library library;
+    struct binary *binary; /* NULL until it is needed */
+};
+
 static struct {
+    struct heap
+        *heap; /* its own, so that callers may release what they allocate around a look-up */
+    struct map layouts;
+    uint64_t recent_layout;
+    struct slot *recent_slots;
     struct map binaries;
     struct binary no_binary;
     struct map constructs;
@@ -35,6 +47,13 @@ static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_de
                                          .section_address = dwfl_offline_section_address,
                                          .debuginfo_path = &cache.search_path};
 
+static struct heap *enter_cache(void)
+{
+    if (!cache.heap)
+        cache.heap = heap_new();
+    return heap_switch(cache.heap);
+}
+
 void symbolize_add_debug_folder(const char *folder)
 {
     list_add(cache.debug_folders, folder);
@@ -48,9 +67,12 @@ static Dwfl_Module *open_elf(const char *path, struct stat *status)
         stat(path, status) == 0 && S_ISREG(status->st_mode) ? dwfl_begin(&callbacks) : NULL;
     if (!session)
         return NULL;
-    list_add(cache.sessions, session);
     Dwfl_Module *elf = dwfl_report_elf(session, text_basename(path), path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
+    if (elf)
+        list_add(cache.sessions, session);
+    else
+        dwfl_end(session);
     return elf;
 }
 
@@ -75,12 +97,29 @@ static bool is_the_one_that_ran(Dwfl_Module *elf, const struct stat *status,
 bool symbolize_is_file_of(const struct module *module, const char *path)
 {
     struct stat status;
+    struct heap *callers = enter_cache();
     size_t sessions = cache.sessions.count;
     Dwfl_Module *elf = open_elf(path, &status);
     bool is_it = elf && is_the_one_that_ran(elf, &status, module);
     if (cache.sessions.count > sessions)
         dwfl_end(cache.sessions.items[--cache.sessions.count]);
+    heap_switch(callers);
     return is_it;
+}
+
+/* A copy has another time, so one that has no build id is taken on the user's word and its size. */
+static Dwfl_Module *open_moved(const char *path, const struct module *module, struct stat *status,
+                               bool *found_another)
+{
+    string_list candidates = moved_binaries(path);
+    list_each (candidate, candidates) {
+        Dwfl_Module *elf = open_elf(*candidate, status);
+        if (elf && (build_id_size(module) ? is_the_one_that_ran(elf, status, module)
+                                          : (uint64_t)status->st_size == module->file_size))
+            return elf;
+        *found_another |= elf != NULL;
+    }
+    return NULL;
 }
 
 /* The debug file alone has names and lines, if the binary is gone or was rebuilt. */
@@ -107,23 +146,45 @@ static struct binary *open_binary(const char *path, const struct module *module)
     binary->library = library_of(path);
     struct stat status;
     Dwfl_Module *elf = open_elf(path, &status);
-    const char *trouble = elf ? "has changed since the run" : "is not there, or cannot be read";
-    if (module && (!elf || !is_the_one_that_ran(elf, &status, module)))
-        elf = open_by_build_id(module, &status);
+    bool found_another = elf != NULL;
+    if (module && (!elf || !is_the_one_that_ran(elf, &status, module))) {
+        elf = open_moved(path, module, &status, &found_another);
+        elf = elf ? elf : open_by_build_id(module, &status);
+    }
     if (!elf && path[0] == '/')
-        list_add(cache.notes, words("%s %s, so its frames have no names or lines.",
-                                    words_foreign(path, SIZE_MAX), trouble));
+        list_add(
+            cache.notes,
+            words("%s %s, so its frames have no names or lines.", words_foreign(path, SIZE_MAX),
+                  found_another ? "has changed since the run" : "is not there, or cannot be read"));
     if (!elf)
         return binary;
     binary->elf = elf;
     binary->symbols = symbols_read(elf);
+    time_t built = module ? (time_t)(module->file_mtime_ns / 1000000000) : 0;
     if (binary->library == LIBRARY_PROGRAM &&
-        !(binary->debug_info = debug_info_open(elf, status.st_mtime)))
+        !(binary->debug_info = debug_info_open(elf, built ? built : status.st_mtime)))
         list_add(cache.without_lines, binary->name);
     return binary;
 }
 
-static struct binary *binary_of(const struct rank_dump *rank, const struct module *module)
+static struct slot *slot_of(const struct rank_dump *rank, const struct module *module)
+{
+    if (rank->layout != cache.recent_layout) {
+        struct heap *callers = enter_cache();
+        void **known = map_place(&cache.layouts, rank->layout, rank->modules.count);
+        if (!*known) {
+            struct slot *slots = *known = allocate(rank->modules.count * sizeof *slots);
+            list_each (each, rank->modules)
+                slots++->library = library_of(rank_string(rank, each->path));
+        }
+        cache.recent_layout = rank->layout;
+        cache.recent_slots = *known;
+        heap_switch(callers);
+    }
+    return &cache.recent_slots[module - rank->modules.items];
+}
+
+static struct binary *find_binary(const struct rank_dump *rank, const struct module *module)
 {
     const char *path = rank_string(rank, module->path);
     uint64_t version = hash_number(module->file_size, module->file_mtime_ns);
@@ -133,6 +194,16 @@ static struct binary *binary_of(const struct rank_dump *rank, const struct modul
     if (!*binary)
         *binary = open_binary(path, module);
     return *binary;
+}
+
+static struct binary *binary_of(const struct rank_dump *rank, const struct module *module)
+{
+    if (!rank->layout)
+        return find_binary(rank, module);
+    struct slot *slot = slot_of(rank, module);
+    if (!slot->binary)
+        slot->binary = find_binary(rank, module);
+    return slot->binary;
 }
 
 /* A return address belongs to the next instruction, so `back` is 1 for it. */
@@ -162,11 +233,14 @@ static const struct place *look_up_in(const struct rank_dump *rank, uint64_t add
 {
     static const struct place nowhere;
     const struct module *module = rank_module(rank, address - back);
-    if (module)
-        return look_up(binary_of(rank, module), address - module->bias, back);
-    if (address == 0 && back)
+    if (!module && address == 0 && back)
         return &nowhere;
-    return look_up(&cache.no_binary, address, back);
+    struct heap *callers = enter_cache();
+    const struct place *place = module
+                                    ? look_up(binary_of(rank, module), address - module->bias, back)
+                                    : look_up(&cache.no_binary, address, back);
+    heap_switch(callers);
+    return place;
 }
 
 const struct place *symbolize_frame(const struct rank_dump *rank, const struct frame *frame)
@@ -181,10 +255,13 @@ const struct place *symbolize_call_site(const struct rank_dump *rank, uint64_t r
 
 const struct place *symbolize_live(const char *path, uint64_t return_offset)
 {
+    struct heap *callers = enter_cache();
     void **binary = map_place(&cache.binaries, hash_text(0, path), 0);
     if (!*binary)
         *binary = open_binary(path, NULL);
-    return look_up(*binary, return_offset, 1);
+    const struct place *place = look_up(*binary, return_offset, 1);
+    heap_switch(callers);
+    return place;
 }
 
 /* The function that a return address shows being called, if that is the program's own and not the
@@ -206,7 +283,7 @@ static const struct place *tail_caller(const struct rank_dump *rank, uint64_t re
 
 /* gcc gives the runtime call the line of the statement before it, and any compiler may make it a
  * tail call; but the outlined function starts on the directive's line. */
-const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope)
+static const struct place *find_construct(const struct rank_dump *rank, const struct scope *scope)
 {
     const struct place *site = symbolize_call_site(rank, scope->site);
     const struct module *module = rank_module(rank, scope->body);
@@ -230,10 +307,21 @@ const struct place *symbolize_construct(const struct rank_dump *rank, const stru
     return place;
 }
 
+const struct place *symbolize_construct(const struct rank_dump *rank, const struct scope *scope)
+{
+    struct heap *callers = enter_cache();
+    const struct place *place = find_construct(rank, scope);
+    heap_switch(callers);
+    return place;
+}
+
 enum library library_at(const struct rank_dump *rank, uint64_t address)
 {
     const struct module *module = rank_module(rank, address);
-    return module ? library_of(rank_string(rank, module->path)) : LIBRARY_PROGRAM;
+    if (!module)
+        return LIBRARY_PROGRAM;
+    return rank->layout ? slot_of(rank, module)->library
+                        : library_of(rank_string(rank, module->path));
 }
 
 string_list symbolize_notes(void)
@@ -241,6 +329,8 @@ string_list symbolize_notes(void)
     string_list notes = {0};
     list_each (note, cache.notes)
         list_add(notes, *note);
+    if (cache.notes.count)
+        list_add(notes, "If the files that ran are elsewhere now, say where with --binary-dir.");
     const char *names = NULL;
     for (size_t i = 0; i < cache.without_lines.count && i < 4; i++)
         names = words_join(names, ", ", i < 3 ? cache.without_lines.items[i] : "and others");
@@ -254,5 +344,7 @@ void symbolize_close(void)
 {
     list_each (session, cache.sessions)
         dwfl_end(*session);
+    heap_free(cache.heap);
+    moved_forget();
     memset(&cache, 0, sizeof cache);
 }

@@ -1,5 +1,6 @@
 /* From a rank's addresses to places. Each (binary, offset) is looked up once for all ranks, and a
- * file that is not the one that ran gives no names or lines at all. */
+ * file that is not the one that ran gives no names or lines at all. Places last until
+ * symbolize_close(), whatever memory the caller releases. */
 #ifndef MERGE_SYMBOLIZE_SYMBOLIZE_H
 #define MERGE_SYMBOLIZE_SYMBOLIZE_H
 

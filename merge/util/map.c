@@ -1,16 +1,33 @@
 #include "merge/util/map.h"
 
+#include <string.h>
+
 struct map_entry {
     uint64_t first;
     uint64_t second;
     void *value;
 };
 
-uint64_t hash_number(uint64_t hash, uint64_t number)
+/* In four lanes, which the processor works on at once. */
+uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
-    hash = (hash ^ (hash >> 31) ^ 0x51) * 0x9e3779b97f4a7c15 + number;
-    hash = (hash ^ (hash >> 32)) * 0xd6e8feb86659fd93;
-    return hash ^ (hash >> 32);
+    uint64_t lanes[4] = {hash, size, 1, 2};
+    const char *next = bytes;
+    for (; size >= sizeof lanes; size -= sizeof lanes) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LENGTH_OF(lanes); i++, next += sizeof *lanes) {
+            uint64_t word;
+            memcpy(&word, next, sizeof word);
+            word = (lanes[i] ^ word) * 0xd6e8feb86659fd93;
+            lanes[i] = word ^ (word >> 29);
+        }
+    }
+    uint64_t rest[LENGTH_OF(lanes)] = {0};
+    if (size)
+        memcpy(rest, next, size);
+    for (size_t i = 0; i < LENGTH_OF(lanes); i++)
+        hash = hash_number(hash_number(hash, lanes[i]), rest[i]);
+    return hash;
 }
 
 uint64_t hash_text(uint64_t hash, const char *text)
@@ -36,19 +53,35 @@ void *map_get(const struct map *map, uint64_t first, uint64_t second)
 
 void **map_place(struct map *map, uint64_t first, uint64_t second)
 {
-    if (map_get(map, first, second))
-        return &find(map, first, second)->value;
-    if (2 * (map->count + 1) > map->capacity) {
+    struct map_entry *entry = map->capacity ? find(map, first, second) : NULL;
+    if (entry && entry->value)
+        return &entry->value;
+    if (!entry || 2 * (map->count + 1) > map->capacity) {
         struct map old = *map;
-        map->capacity = old.capacity ? 4 * old.capacity : 16;
+        map->capacity = old.capacity ? 2 * old.capacity : 16;
         map->entries = allocate(map->capacity * sizeof *map->entries);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.entries[i].value)
                 *find(map, old.entries[i].first, old.entries[i].second) = old.entries[i];
+        map_clear(&old);
+        entry = find(map, first, second);
     }
-    struct map_entry *entry = find(map, first, second);
     map->count++;
     entry->first = first;
     entry->second = second;
     return &entry->value;
+}
+
+bool map_add_key(struct map *map, uint64_t first, uint64_t second)
+{
+    void **place = map_place(map, first, second);
+    bool is_new = !*place;
+    *place = map;
+    return is_new;
+}
+
+void map_clear(struct map *map)
+{
+    discard(map->entries, map->capacity * sizeof *map->entries);
+    *map = (struct map){0};
 }

@@ -2,66 +2,189 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Each block is malloc's own, so that the sanitizers still see its bounds. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer) && !defined __SANITIZE_ADDRESS__
+#define __SANITIZE_ADDRESS__
+#endif
+#endif
+
+/* Small things are cut from chunks. Under AddressSanitizer each is malloc's own, with bounds. */
+#ifdef __SANITIZE_ADDRESS__
+#define IS_LARGE(size) true
+#else
+#define IS_LARGE(size) ((size) > 32768)
+#endif
+
+enum { CHUNK_SIZE = 1 << 20, ALIGNMENT = 8 };
+
 struct block {
-    _Alignas(16) struct block *previous;
-    struct block *next;
+    _Alignas(16) struct block *newer;
+    struct block *older;
+    uint64_t serial;
+    bool is_chunk;
 };
 
-static struct block blocks = {&blocks, &blocks};
+struct heap {
+    struct block ring; /* its `older` is the newest block; its serial is the last one given */
+    char *next;        /* what is left of the newest chunk */
+    size_t room;
+    struct block *spare; /* a chunk, so that scratch work in a loop does not call malloc */
+};
 
-static void *link_in(struct block *block)
+struct mark {
+    uint64_t serial;
+    char *next;
+    size_t room;
+};
+
+static struct heap first_heap = {.ring = {&first_heap.ring, &first_heap.ring}};
+static _Thread_local struct heap *current = &first_heap;
+
+static void *or_die(void *memory)
 {
-    if (!block) {
+    if (!memory) {
         fputs("hybrid: out of memory\n", stderr);
         exit(1);
     }
-    *block = (struct block){&blocks, blocks.next};
-    blocks.next->previous = block;
-    blocks.next = block;
+    return memory;
+}
+
+static void *link_in(struct block *block, bool is_chunk)
+{
+    struct block *ring = &current->ring;
+    *block = (struct block){ring, ring->older, ++ring->serial, is_chunk};
+    ring->older->newer = block;
+    ring->older = block;
     return block + 1;
+}
+
+static struct block *link_out(struct block *block)
+{
+    block->newer->older = block->older;
+    block->older->newer = block->newer;
+    return block;
+}
+
+static size_t aligned(size_t size)
+{
+    return size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
+}
+
+static void *allocate_unset(size_t size)
+{
+    struct heap *heap = current;
+    if (IS_LARGE(size))
+        return link_in(or_die(malloc(sizeof(struct block) + size)), false);
+    size = aligned(size);
+    if (heap->room < size) {
+        heap->next = link_in(heap->spare ? heap->spare : or_die(malloc(CHUNK_SIZE)), true);
+        heap->room = CHUNK_SIZE - sizeof(struct block);
+        heap->spare = NULL;
+    }
+    heap->next += size;
+    heap->room -= size;
+    return heap->next - size;
 }
 
 void *allocate(size_t size)
 {
-    return link_in(calloc(1, sizeof(struct block) + size));
+    if (IS_LARGE(size))
+        return link_in(or_die(calloc(1, sizeof(struct block) + size)), false);
+    return memset(allocate_unset(size), 0, size);
+}
+
+void *duplicate(const void *bytes, size_t size)
+{
+    return memcpy(allocate_unset(size), bytes, size);
+}
+
+void discard(void *memory, size_t size)
+{
+    if (memory && IS_LARGE(size))
+        free(link_out((struct block *)memory - 1));
 }
 
 void *list_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
     if (needed <= *capacity)
         return items;
+    size_t before = *capacity * item_size;
     *capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
-    struct block *block = items ? (struct block *)items - 1 : NULL;
-    if (block) {
-        block->previous->next = block->next;
-        block->next->previous = block->previous;
+    size_t size = *capacity * item_size;
+    if (items && IS_LARGE(before)) {
+        struct block *block = link_out((struct block *)items - 1);
+        return link_in(or_die(realloc(block, sizeof *block + size)), false);
     }
-    return link_in(realloc(block, sizeof *block + *capacity * item_size));
+    if (items && !IS_LARGE(size) && (char *)items + aligned(before) == current->next) {
+        current->next = items; /* it was the last, so it can grow where it is */
+        current->room += aligned(before);
+    }
+    void *grown = allocate_unset(size);
+    return items && grown != items ? memcpy(grown, items, before) : grown;
 }
 
-static void release_up_to(struct block *kept)
+static void release_after(struct heap *heap, struct mark mark)
 {
-    for (struct block *block = blocks.next, *next; block != kept; block = next) {
-        next = block->next;
-        free(block);
+    struct block *block = heap->ring.older;
+    for (struct block *older; block != &heap->ring && block->serial > mark.serial; block = older) {
+        older = block->older;
+        if (block->is_chunk && !heap->spare)
+            heap->spare = block;
+        else
+            free(block);
     }
-    blocks.next = kept;
-    kept->previous = &blocks;
+    heap->ring.older = block;
+    block->newer = &heap->ring;
+    heap->next = mark.next;
+    heap->room = mark.room;
 }
 
 void *memory_mark(void)
 {
-    return allocate(0);
+    struct mark mark = {current->ring.serial, current->next, current->room};
+    return duplicate(&mark, sizeof mark);
 }
 
 void memory_release_to(void *mark)
 {
-    release_up_to(((struct block *)mark - 1)->next);
+    release_after(current, *(struct mark *)mark);
 }
 
 void memory_release_all(void)
 {
-    release_up_to(&blocks);
+    release_after(current, (struct mark){0});
+}
+
+struct heap *heap_new(void)
+{
+    struct heap *heap = or_die(calloc(1, sizeof *heap));
+    heap->ring.newer = heap->ring.older = &heap->ring;
+    return heap;
+}
+
+struct heap *heap_switch(struct heap *heap)
+{
+    struct heap *previous = current;
+    current = heap;
+    return previous;
+}
+
+void heap_free(struct heap *heap)
+{
+    if (!heap)
+        return;
+    release_after(heap, (struct mark){0});
+    free(heap->spare);
+    free(heap);
+}
+
+void heap_adopt(struct heap *heap)
+{
+    while (heap->ring.newer != &heap->ring) {
+        struct block *oldest = link_out(heap->ring.newer);
+        link_in(oldest, oldest->is_chunk);
+    }
+    heap_free(heap);
 }

@@ -1,0 +1,18 @@
+/* Tells which threads have the same trace, without making the trace of each. Summaries that are
+ * alike share their backtraces, so a job of any size has few to make. */
+#ifndef MERGE_LINK_LIKENESS_H
+#define MERGE_LINK_LIKENESS_H
+
+#include "merge/link/trace.h"
+#include "merge/util/map.h"
+
+struct likeness {
+    uint64_t hash;    /* trace_hash() */
+    struct trace top; /* only enough for trace_top() */
+};
+
+/* `known` starts empty, and holds the answers so far. It must not outlive any thread in it. */
+const struct likeness *likeness_of(struct map *known, const struct thread_dump *thread,
+                                   enum view view);
+
+#endif

@@ -1,0 +1,25 @@
+/* Reads many dump files, on all cores. Batches join in any order and grouping, since the job that
+ * is made of them sorts both lists. */
+#ifndef MERGE_READ_BATCH_H
+#define MERGE_READ_BATCH_H
+
+#include "merge/read/rank_dump.h"
+
+struct file_problem {
+    const char *path;
+    const char *cause;
+};
+
+struct batch {
+    LIST(const struct rank_dump *) ranks;
+    LIST(struct file_problem) problems;
+};
+
+/* With at most that many threads; 0 stands for one on each core. The paths must last. */
+struct batch batch_read(string_list paths, enum extent extent, unsigned most_threads);
+void batch_join(struct batch *batch, const struct batch *other);
+
+/* Has the thread that calls batch_read() call `tell` now and then, and last with done == all. */
+void batch_on_progress(void (*tell)(size_t done, size_t all));
+
+#endif
