@@ -23,8 +23,9 @@ struct command {
     int (*run)(int count, char **arguments);
 };
 
-extern const struct command merge_command, calls_command, stacks_command, vars_command, gdb_command,
-    run_command, snapshot_command, collect_command, announce_command, warn_command;
+extern const struct command merge_command, show_command, calls_command, stacks_command,
+    vars_command, gdb_command, run_command, snapshot_command, collect_command, announce_command,
+    warn_command;
 
 /* Set by main(), for messages. */
 extern const struct command *current_command;

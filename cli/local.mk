@@ -10,6 +10,7 @@ hybrid_SOURCES = \
 	cli/main.c \
 	cli/merge.c \
 	cli/run.c \
+	cli/show.c \
 	cli/snapshot.c \
 	cli/source.c \
 	cli/source.h \

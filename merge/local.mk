@@ -43,6 +43,8 @@ libmerge_a_SOURCES = \
 	merge/link/classes.h \
 	merge/link/likeness.c \
 	merge/link/likeness.h \
+	merge/link/picture.c \
+	merge/link/picture.h \
 	merge/link/threads.c \
 	merge/link/threads.h \
 	merge/link/trace.c \
@@ -81,6 +83,12 @@ libmerge_a_SOURCES = \
 	merge/render/report.h \
 	merge/render/report_json.c \
 	merge/render/report_text.c \
+	merge/render/show.h \
+	merge/render/show_json.c \
+	merge/render/show_text.c \
+	merge/render/show_thread.c \
+	merge/render/show_trees.c \
+	merge/render/show_waits.c \
 	merge/render/stacks.h \
 	merge/render/stacks_rows.c \
 	merge/render/stacks_table.c \

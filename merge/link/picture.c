@@ -1,0 +1,213 @@
+#include "merge/link/picture.h"
+
+#include <stdlib.h>
+
+#include "merge/link/threads.h"
+#include "merge/symbolize/symbolize.h"
+
+const struct branch *picture_branch(const struct picture *picture, uint32_t scope_index)
+{
+    return map_get(&picture->by_scope, scope_index, 0);
+}
+
+const struct shown_frame *stretch_top(const struct stretch *stretch)
+{
+    list_each (frame, stretch->frames)
+        if (frame->place->library == LIBRARY_PROGRAM && frame->place->module)
+            return frame;
+    return NULL;
+}
+
+/* A body further in belongs to a construct that was not recorded. */
+bool frame_is_body(const shown_frames *frames, const struct shown_frame *frame)
+{
+    for (const struct shown_frame *outer = frame; outer <= list_last(*frames); outer++)
+        if (!place_is_outlined(outer->place) &&
+            (outer == frame || outer->place->library == LIBRARY_PROGRAM))
+            return false;
+    return true;
+}
+
+uint64_t branch_iterations(const struct branch *branch)
+{
+    return branch->scope->kind == SCOPE_TASKLOOP && branch->state == TASK_NOT_STARTED
+               ? branch->scope->iterations
+               : 0;
+}
+
+const char *task_state_name(enum task_state state)
+{
+    static const char *const names[] = {"not started", "running", "suspended", "finished"};
+    return names[state];
+}
+
+static enum task_state recorded_state(const struct scope *scope)
+{
+    return scope->state == SCOPE_CREATED    ? TASK_NOT_STARTED
+           : scope->state == SCOPE_FINISHED ? TASK_FINISHED
+           : scope->kind == SCOPE_PARALLEL  ? TASK_RUNNING
+                                            : TASK_SUSPENDED;
+}
+
+/* Adds the scope and those of its ancestors that are new. Scopes that are each other's ancestors,
+ * in a damaged dump, end up out of the root's reach. */
+static void graft(struct picture *picture, const struct scope *scope)
+{
+    struct branch *child = NULL;
+    for (;; scope = rank_scope(picture->rank, scope->parent)) {
+        struct branch *branch =
+            scope ? map_get(&picture->by_scope, scope->index, 0) : &picture->root;
+        bool is_new = !branch;
+        if (is_new) {
+            branch = *map_place(&picture->by_scope, scope->index, 0) = NEW(struct branch);
+            *branch = (struct branch){.scope = scope,
+                                      .site = symbolize_construct(picture->rank, scope),
+                                      .state = recorded_state(scope)};
+        }
+        if (child)
+            list_add(branch->children, child);
+        if (!is_new)
+            return;
+        child = branch;
+    }
+}
+
+static enum wait_kind wait_in(const struct pictured_thread *thread, const struct stretch *stretch)
+{
+    if (stretch != thread->stretches.items)
+        return stretch->wait;
+    return thread_doing(thread->dump) == DOING_WAIT ? thread->dump->state.wait : WAIT_NONE;
+}
+
+static void add_member(struct branch *region, const struct pictured_thread *thread,
+                       const struct stretch *stretch)
+{
+    enum wait_kind wait = wait_in(thread, stretch);
+    const struct shown_frame *top = wait == WAIT_BARRIER ? stretch_top(stretch) : NULL;
+    list_add(region->members, {thread, stretch, wait <= WAIT_REGION_END ? wait : WAIT_NONE,
+                               top ? top->place : NULL});
+}
+
+static void seat(struct picture *picture, const struct pictured_thread *thread)
+{
+    list_each (stretch, thread->stretches) {
+        struct branch *branch =
+            stretch->scope ? map_get(&picture->by_scope, stretch->scope->index, 0) : NULL;
+        if (!branch || branch->scope->state != SCOPE_RUNNING)
+            continue;
+        /* Only a thread that is in the body can mend a site that a tail call has lost. */
+        if (stretch_top(stretch))
+            branch->site = link_of(picture->rank, branch->scope, thread->dump, VIEW_USER).site;
+        if (branch->scope->kind == SCOPE_PARALLEL) {
+            add_member(branch, thread, stretch);
+            continue;
+        }
+        branch->thread = thread;
+        branch->stretch = stretch;
+        branch->wait = wait_in(thread, stretch);
+        bool awaits_tasks = branch->wait >= WAIT_TASKWAIT && branch->wait <= WAIT_DEPEND;
+        branch->state =
+            stretch == thread->stretches.items && !awaits_tasks ? TASK_RUNNING : TASK_SUSPENDED;
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE((*(struct branch *const *)a)->scope->id,
+                   (*(struct branch *const *)b)->scope->id);
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return COMPARE(((const struct member *)a)->stretch->member,
+                   ((const struct member *)b)->stretch->member);
+}
+
+static uint64_t shape_of(const struct branch *branch)
+{
+    if (branch->thread || branch->members.count)
+        return 0;
+    uint64_t children = 0;
+    list_each (child, branch->children) {
+        if (!(*child)->shape)
+            return 0;
+        children += (*child)->shape;
+    }
+    const struct scope *scope = branch->scope;
+    uint64_t shape = hash_number(place_hash(children, branch->site), branch->state);
+    shape = hash_number(hash_number(shape, scope->kind), scope->construct);
+    return hash_number(shape, branch_iterations(branch)) | 1;
+}
+
+/* Without recursion: a dump decides how deep the tree is. */
+static void arrange(struct picture *picture)
+{
+    LIST(struct branch *) pending = {0};
+    list_add(pending, &picture->root);
+    while (pending.count) {
+        struct branch *branch = pending.items[--pending.count];
+        list_sort(branch->children, by_id);
+        list_sort(branch->members, by_number);
+        if (branch->scope)
+            list_add(picture->branches, branch);
+        if (branch->members.count)
+            list_add(picture->teams, branch);
+        for (size_t i = branch->children.count; i-- > 0;)
+            list_add(pending, branch->children.items[i]);
+    }
+    for (size_t i = picture->branches.count; i-- > 0;)
+        ((struct branch *)picture->branches.items[i])->shape = shape_of(picture->branches.items[i]);
+}
+
+static void add_waiter(struct picture *picture, const struct pictured_thread *thread)
+{
+    const struct thread_state *state = &thread->dump->state;
+    if (thread_doing(thread->dump) != DOING_WAIT || state->wait < WAIT_CRITICAL ||
+        state->wait > WAIT_NEST_LOCK)
+        return;
+    struct pictured_lock *found = NULL;
+    list_each (lock, picture->locks)
+        if (lock->object == state->wait_object && lock->kind <= WAIT_NEST_LOCK)
+            found = lock;
+    if (!found) {
+        list_add(picture->locks, {.kind = state->wait, .object = state->wait_object});
+        found = list_last(picture->locks);
+    }
+    list_add(found->waiters, thread);
+}
+
+/* libgomp's nested lock is listed once for each time that its owner took it. */
+static bool is_held_before(const struct thread_dump *thread, const struct held_lock *lock)
+{
+    for (const struct held_lock *other = thread->locks.items; other < lock; other++)
+        if (other->object == lock->object && other->kind == lock->kind)
+            return true;
+    return false;
+}
+
+static void add_locks(struct picture *picture)
+{
+    list_each (thread, picture->threads)
+        list_each (lock, thread->dump->locks)
+            if (lock->object && wait_name(lock->kind) && !is_held_before(thread->dump, lock))
+                list_add(picture->locks, {lock->kind, lock->object, thread,
+                                          symbolize_call_site(picture->rank, lock->site)});
+    list_each (thread, picture->threads)
+        add_waiter(picture, thread);
+}
+
+const struct picture *picture_of(const struct rank_dump *rank, enum view view)
+{
+    struct picture *picture = NEW(struct picture);
+    *picture = (struct picture){.rank = rank, .view = view};
+    list_each (thread, rank->threads)
+        list_add(picture->threads, {thread, stretches_of(thread, view), trace_of(thread, view)});
+    list_each (scope, rank->referents.scopes)
+        if (scope->state != SCOPE_FINISHED && scope == rank_scope(rank, scope->index))
+            graft(picture, scope);
+    list_each (thread, picture->threads)
+        seat(picture, thread);
+    arrange(picture);
+    add_locks(picture);
+    return picture;
+}

@@ -1,0 +1,79 @@
+#include <inttypes.h>
+
+#include "format/signals.h"
+#include "merge/link/activity.h"
+#include "merge/link/threads.h"
+#include "merge/render/show.h"
+#include "merge/util/words.h"
+
+const char *show_scope_words(const struct scope *scope)
+{
+    return words("%s %" PRIu64, scope_noun(scope), scope->id);
+}
+
+const char *show_state_words(const struct pictured_thread *thread)
+{
+    const struct thread_dump *dump = thread->dump;
+    if (dump->state.failed)
+        return words("got %s", signal_name(dump->state.failed));
+    if (thread_doing(dump) == DOING_WORK && thread_is_new_worker(dump) && !thread_scope(dump))
+        return "idle";
+    return activity_words(dump, &thread->trace, DETAIL_EXACT);
+}
+
+const char *show_member_noun(const struct scope *region)
+{
+    return region->construct == CONSTRUCT_TEAMS ? "team" : "thread";
+}
+
+static void print_headline(struct terminal terminal, const struct picture *picture)
+{
+    const struct process *process = &picture->rank->process;
+    size_t alive = 0;
+    list_each (thread, picture->threads)
+        alive += thread->dump->state.life == THREAD_ALIVE;
+    terminal_line(terminal, STYLE_STRONG, "Rank %d of %s   job %s, pid %d on %s, %s", process->rank,
+                  rank_string(picture->rank, process->program), process->job, process->pid,
+                  process->host, words_count(alive, "thread"));
+    if (process->phase[0])
+        terminal_line(terminal, STYLE_PLAIN, "Phase: %s", process->phase);
+}
+
+static bool is_in_background(const struct pictured_thread *thread)
+{
+    const struct thread_dump *dump = thread->dump;
+    enum doing doing = thread_doing(dump);
+    return !dump->state.failed && !thread_scope(dump) &&
+           (doing == DOING_IDLE || doing == DOING_EXITED || thread_is_helper(dump) ||
+            thread_is_new_worker(dump));
+}
+
+void show_as_text(FILE *file, const struct showing *showing)
+{
+    struct terminal terminal = terminal_on(file);
+    const struct picture *picture = showing->picture;
+    const struct rank_set *chosen = showing->thread_ids;
+    print_headline(terminal, picture);
+    list_each (note, showing->notes)
+        terminal_paragraph(terminal, STYLE_PLAIN, *note, 2);
+    const struct pictured_thread *linked = NULL;
+    list_each (thread, picture->threads) {
+        if (chosen ? !rank_set_has(chosen, (int)thread->dump->state.id)
+                   : picture->view == VIEW_USER && is_in_background(thread))
+            continue;
+        terminal_gap(terminal);
+        show_thread(terminal, picture, thread, chosen != NULL);
+        if (thread->trace.ancestry.links.count && (!linked || !linked->dump->state.failed))
+            linked = thread;
+    }
+    if (chosen)
+        return;
+    show_trees(terminal, picture);
+    show_waits(terminal, picture);
+    if (!linked)
+        return;
+    terminal_gap(terminal);
+    terminal_line(terminal, STYLE_FAINT,
+                  "To follow a thread's links back to the start, add its id: --thread %u",
+                  linked->dump->state.id);
+}

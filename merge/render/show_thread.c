@@ -1,0 +1,225 @@
+/* One thread's stack, cut where each task or region begins. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "merge/link/activity.h"
+#include "merge/link/threads.h"
+#include "merge/render/show.h"
+#include "merge/util/words.h"
+
+enum { NARROWEST = 22, WIDEST = 48 };
+
+struct row {
+    const char *what;
+    const char *where; /* NULL if `what` is the whole line */
+    const char *more;
+    enum style style;
+};
+
+struct listing {
+    const struct picture *picture;
+    const struct pictured_thread *thread;
+    LIST(struct row) rows;
+    bool follows;
+    bool has_quoted_source;
+};
+
+static void add_line(struct listing *listing, enum style style, const char *text)
+{
+    list_add(listing->rows, {.what = text, .style = style});
+}
+
+static const char *body_label(const struct link *link)
+{
+    if (!link)
+        return "[body of an OpenMP construct]";
+    return words("[%s at %s]", scope_noun(&link->scope), place_where(link->site));
+}
+
+/* `link` is for the task or region that these frames run, or NULL. */
+static void add_frames(struct listing *listing, const shown_frames *frames, const struct link *link)
+{
+    bool shows_all = listing->picture->view == VIEW_MACHINE;
+    list_each (frame, *frames) {
+        const struct place *place = frame->place;
+        bool is_own = place->library == LIBRARY_PROGRAM;
+        bool is_inlined = place->inlined && (shows_all || !place_is_outlined(place));
+        const char *more = NULL;
+        if (place_is_outlined(place))
+            more = body_label(frame_is_body(frames, frame) ? link : NULL);
+        if (is_own && place->module && !listing->has_quoted_source) {
+            more = words_join(more, "   ", place_source(place));
+            listing->has_quoted_source = true;
+        }
+        const char *number = frame->number == NO_FRAME ? "" : words("#%u", frame->number);
+        list_add(listing->rows,
+                 {words("    %-4s %s%s", number, place_name(place), is_inlined ? " (inlined)" : ""),
+                  is_own || shows_all                                  ? place_where(place)
+                  : place->library == LIBRARY_HYBRID || !place->module ? ""
+                                                                       : place->module,
+                  more});
+        if (frame->repeats)
+            add_line(listing, STYLE_FAINT,
+                     words("         ... %" PRIu64 " more frames", frame->repeats));
+    }
+}
+
+/* Where in its creator the link leads. */
+static const char *landing_words(const struct picture *picture, const struct link *link)
+{
+    if (link->creator_is_there)
+        return words(", frame #%u", link->frames.items[0].number);
+    const struct branch *parent = picture_branch(picture, link->scope.parent);
+    if (!parent || parent->scope->kind == SCOPE_PARALLEL)
+        return link->site->function && !place_is_outlined(link->site)
+                   ? words(", in %s", place_name(link->site))
+                   : "";
+    const struct shown_frame *top = parent->thread ? stretch_top(parent->stretch) : NULL;
+    return words(
+        ", in %s (%s)", show_scope_words(parent->scope),
+        top ? words("now thread id %u, frame #%u", parent->thread->dump->state.id, top->number)
+            : task_state_name(parent->state));
+}
+
+static void add_link(struct listing *listing, const struct link *link)
+{
+    const struct scope *scope = &link->scope;
+    add_line(listing, STYLE_PLAIN,
+             words("  ^ %s at %s%s, %s by thread id %u%s", show_scope_words(scope),
+                   place_where(link->site),
+                   scope_is_for_device(scope) ? words(" for %s", device_words(scope->device)) : "",
+                   scope->kind == SCOPE_PARALLEL ? "opened" : "created", scope->creator,
+                   landing_words(listing->picture, link)));
+}
+
+static void add_creator(struct listing *listing, const struct link *link, const struct link *next)
+{
+    if (link->frames.count && !link->creator_is_there)
+        add_line(listing, STYLE_FAINT, "    its stack then:");
+    add_frames(listing, &link->frames, next);
+    if (link->scope.elided && link->scope.depth == 0)
+        add_line(listing, STYLE_FAINT,
+                 words("    ... %u earlier tasks are not kept", link->scope.elided));
+}
+
+static void add_suspension(struct listing *listing, const struct stretch *stretch)
+{
+    const struct scope *scope = stretch->scope;
+    const char *what = !scope ? "the code outside any region"
+                       : scope->kind == SCOPE_PARALLEL
+                           ? words("its share of %s", show_scope_words(scope))
+                           : show_scope_words(scope);
+    add_line(listing, STYLE_FAINT,
+             words("  - beneath on this stack: %s, suspended%s", what,
+                   stretch->wait ? words(" at %s", wait_words(stretch->wait)) : ""));
+}
+
+static bool leads_to_own_frames(const struct listing *listing, const struct link *link)
+{
+    return link->creator_is_there && link->scope.creator == listing->thread->dump->state.id;
+}
+
+/* The link for that scope, if the followed links have shown one. */
+static const struct link *followed_link(const struct listing *listing, const struct scope *scope)
+{
+    list_each (link, listing->thread->trace.ancestry.links)
+        if (listing->follows && link->scope.index == scope->index)
+            return link;
+    return NULL;
+}
+
+static void add_followed_links(struct listing *listing)
+{
+    const struct ancestry *ancestry = &listing->thread->trace.ancestry;
+    list_each (link, ancestry->links) {
+        add_link(listing, link);
+        add_creator(listing, link, link == list_last(ancestry->links) ? NULL : link + 1);
+    }
+}
+
+static void add_own_link(struct listing *listing, const struct link *link)
+{
+    const struct picture *picture = listing->picture;
+    add_link(listing, link);
+    if (link->creator_is_there || followed_link(listing, &link->scope))
+        return;
+    const struct scope *parent = rank_scope(picture->rank, link->scope.parent);
+    struct link next = parent ? link_of(picture->rank, parent, NULL, picture->view) : *link;
+    add_creator(listing, link, parent ? &next : NULL);
+}
+
+static void add_stretches(struct listing *listing)
+{
+    const struct picture *picture = listing->picture;
+    const stretch_list *stretches = &listing->thread->stretches;
+    struct link link = {0};
+    list_each (stretch, *stretches) {
+        bool is_first = stretch == stretches->items;
+        struct link inner = link;
+        if (stretch->scope)
+            link = link_of(picture->rank, stretch->scope, listing->thread->dump, picture->view);
+        bool continues = !is_first && leads_to_own_frames(listing, &inner);
+        if ((!stretch->scope && stretch->frames.count == 0) ||
+            (continues && followed_link(listing, &inner.scope)))
+            continue;
+        if (!is_first && !continues && inner.scope.kind != SCOPE_PARALLEL)
+            add_suspension(listing, stretch);
+        add_frames(listing, continues ? &inner.frames : &stretch->frames,
+                   stretch->scope ? &link : NULL);
+        if (stretch->scope && is_first && listing->follows)
+            add_followed_links(listing);
+        else if (stretch->scope)
+            add_own_link(listing, &link);
+    }
+}
+
+static const char *role_words(const struct pictured_thread *thread)
+{
+    const struct thread_dump *dump = thread->dump;
+    const struct scope *team = thread_team(dump);
+    const char *role = dump->state.role == ROLE_MAIN ? "main" : NULL;
+    if (team)
+        return words_join(role, ", ",
+                          words("OpenMP %s %d of %u", show_member_noun(team), thread_member(dump),
+                                team->team_size));
+    return role                                                            ? role
+           : dump->state.role == ROLE_OPENMP || thread_is_new_worker(dump) ? "OpenMP worker"
+           : thread_is_helper(dump)                                        ? "MPI's helper"
+                                                                           : "pthread";
+}
+
+static int widest(int width, const char *text)
+{
+    return strlen(text) > (size_t)width && strlen(text) <= WIDEST ? (int)strlen(text) : width;
+}
+
+void show_thread(struct terminal terminal, const struct picture *picture,
+                 const struct pictured_thread *thread, bool follow)
+{
+    const struct thread_state *state = &thread->dump->state;
+    terminal_paragraph(terminal, state->failed ? STYLE_ALARM : STYLE_STRONG,
+                       words("Thread id %u (%s; tid %d): %s", state->id, role_words(thread),
+                             state->tid, show_state_words(thread)),
+                       2);
+    struct listing listing = {.picture = picture, .thread = thread, .follows = follow};
+    if (state->capture == CAPTURE_NO_ANSWER)
+        add_line(&listing, STYLE_FAINT, "    It did not stop for a backtrace.");
+    add_stretches(&listing);
+    if (thread->dump->throw_frames.count) {
+        const frame_list *frames = &thread->dump->throw_frames;
+        shown_frames shown = view_frames(picture->rank, frames, 0, frames->count, picture->view);
+        list_each (frame, shown)
+            frame->number = NO_FRAME;
+        add_line(&listing, STYLE_FAINT, "  - its stack when it threw the exception:");
+        add_frames(&listing, &shown, NULL);
+    }
+    int what_width = NARROWEST;
+    int where_width = 0;
+    list_each (row, listing.rows) {
+        what_width = row->where ? widest(what_width, row->what) : what_width;
+        where_width = row->where && row->more ? widest(where_width, row->where) : where_width;
+    }
+    list_each (row, listing.rows)
+        terminal_line(terminal, row->style, "%-*s   %-*s   %s", what_width, row->what, where_width,
+                      row->where ? row->where : "", row->more ? row->more : "");
+}
