@@ -227,9 +227,12 @@ static void follow_pointers(struct core_choice *choice, uint32_t first, uint64_t
 {
     struct core_pages *pages = &choice->pages;
     uint32_t end = pages->count;
-    for (uint32_t i = 0; i < choice->thread_count; i++)
+    for (uint32_t i = 0; i < choice->thread_count; i++) {
         for (int number = 0; number < REGISTER_COUNT; number++)
             add_pointee(pages, choice->threads[i].registers.value[number], POINTEE_BYTES);
+        /* This page came in before `first`, and has thread-local variables too. */
+        add_pointees(pages, page_floor(choice->threads[i].thread->handle), POINTEE_BYTES);
+    }
     for (int depth = 0; depth < POINTER_DEPTH; depth++, end = pages->count)
         for (; first < end && now_ms() < deadline_ms; first++)
             add_pointees(pages, pages->by_arrival[first], POINTEE_BYTES);

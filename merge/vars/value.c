@@ -60,6 +60,8 @@ enum storage value_storage(struct viewpoint viewpoint, const char *root, uint64_
     if (strstr(answer.printed, "a thread-local variable at") ||
         strstr(answer.printed, "_tls_address"))
         return STORAGE_THREAD;
+    if (strstr(answer.printed, "is a field of the local class variable"))
+        return STORAGE_MEMBER;
     /* That is how gfortran describes the members of a common block, and allocatable arrays. */
     found = strstr(answer.printed, "DW_OP_addr ");
     *address = found ? strtoull(found + strlen("DW_OP_addr "), NULL, 16) : 0;

@@ -11,7 +11,7 @@ struct viewpoint {
     const char *language; /* NULL for the frame's */
 };
 
-enum storage { STORAGE_OTHER, STORAGE_STATIC, STORAGE_THREAD };
+enum storage { STORAGE_OTHER, STORAGE_STATIC, STORAGE_THREAD, STORAGE_MEMBER };
 
 void value_prepare(struct gdb *gdb);
 

@@ -129,14 +129,15 @@ static const char *local_called(struct viewpoint viewpoint, struct source_frame 
 }
 
 /* libc's own variables, and its functions, have names such as `index` and `step`. */
-static bool is_programs_global(const struct inspection *inspection, struct viewpoint viewpoint,
-                               const char *name)
+static enum storage storage_in_program(const struct inspection *inspection,
+                                       struct viewpoint viewpoint, const char *name)
 {
     uint64_t address;
     enum storage storage = value_storage(viewpoint, name, &address);
-    return storage == STORAGE_THREAD ||
-           (storage == STORAGE_STATIC &&
-            library_at(inspection->core->rank, address) == LIBRARY_PROGRAM);
+    return storage == STORAGE_STATIC &&
+                   library_at(inspection->core->rank, address) != LIBRARY_PROGRAM
+               ? STORAGE_OTHER
+               : storage;
 }
 
 static struct sighting sight(const struct inspection *inspection, const struct seen_thread *thread,
@@ -198,11 +199,13 @@ static void look_in_frames(const struct inspection *inspection, const struct see
         *before = frame;
         struct viewpoint viewpoint = view_from(inspection, thread, frame);
         const char *local = local_called(viewpoint, frame, name->root);
-        if (!local && !is_programs_global(inspection, viewpoint, name->root))
+        enum storage storage =
+            local ? STORAGE_OTHER : storage_in_program(inspection, viewpoint, name->root);
+        if (!local && storage == STORAGE_OTHER)
             continue;
         struct sighting sighting =
             sight(inspection, thread, frame, viewpoint, name, local ? local : name->root);
-        sighting.is_local = local != NULL;
+        sighting.is_local = local || storage == STORAGE_MEMBER;
         if (local)
             sighting.to_openers = likeness_to_openers(inspection, &sighting, name);
         list_add(*found, sighting);
@@ -259,11 +262,9 @@ static void look_from_outside(const struct inspection *inspection, const struct 
             continue;
         struct viewpoint viewpoint = view_from(inspection, thread, frame);
         viewpoint.language = language;
-        if (!is_programs_global(inspection, viewpoint, root))
-            continue;
-        struct sighting sighting = sight(inspection, thread, frame, viewpoint, name, root);
-        if (!only_idle || sighting.is_thread_local)
-            list_add(*found, sighting);
+        enum storage storage = storage_in_program(inspection, viewpoint, root);
+        if (storage == STORAGE_THREAD || (storage == STORAGE_STATIC && frame))
+            list_add(*found, sight(inspection, thread, frame, viewpoint, name, root));
     }
 }
 

@@ -70,7 +70,7 @@ check_pi() {
             assert_all "$name" '"\(.state) \(.value)"' 'not-in-core null'
         done
         assert_all huge .reason 'too large to show: ask for an element'
-        run ! grep -q ZYXWVUTSRQPONMLK hybrid.*/final/*/rank.0.core
+        assert_equal "$(grep -c ZYXWVUTSRQPONMLK hybrid.*/final/*/rank.0.core)" 0
         (($(stat -c %s hybrid.*/final/*/rank.0.core) <= 32 << 20)) || fail "the core is too large"
         [[ $compiler == gcc ]] || continue
         run hybrid vars text 'huge[8388608]' only_read
