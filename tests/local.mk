@@ -21,3 +21,4 @@ include tests/harm/local.mk
 include tests/hangs/local.mk
 include tests/stacks/local.mk
 include tests/tutorial/local.mk
+include tests/formats/local.mk

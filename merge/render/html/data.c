@@ -4,7 +4,7 @@
 #include "merge/util/words.h"
 
 /* What a reader can take in. Only the call tree, which can be searched, gets more. */
-enum { MOST_LISTED = 48, MOST_CULPRITS = 12, MOST_COLOURS = 9, MOST_WAITERS = 8 };
+enum { MOST_LISTED = 48, MOST_CULPRITS = 6, MOST_COLOURS = 9, MOST_WAITERS = 8 };
 
 struct page_content page_content_of(const struct report *report)
 {

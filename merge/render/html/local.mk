@@ -17,8 +17,8 @@ EXTRA_DIST += merge/render/html/embed merge/render/html/page
 PAGE = $(srcdir)/merge/render/html/page
 # In the order in which they run.
 PAGE_CODE = $(PAGE)/model.js $(PAGE)/words.js $(PAGE)/dom.js $(PAGE)/ranks.js \
-	$(PAGE)/trace.js $(PAGE)/verdict.js $(PAGE)/waits.js $(PAGE)/map.js $(PAGE)/tree.js \
-	$(PAGE)/timeline.js $(PAGE)/stacks.js $(PAGE)/main.js
+	$(PAGE)/trace.js $(PAGE)/verdict.js $(PAGE)/waits.js $(PAGE)/groups.js $(PAGE)/map.js \
+	$(PAGE)/tree.js $(PAGE)/timeline.js $(PAGE)/stacks.js $(PAGE)/main.js
 EMBED = $(SHELL) $(srcdir)/merge/render/html/embed
 
 merge/render/html/embedded.c: merge/render/html/embed $(PAGE)/page.html $(PAGE)/style.css $(PAGE_CODE)

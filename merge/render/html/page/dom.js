@@ -2,6 +2,15 @@
 
 /** @typedef {Node|string|null|false} Child */
 
+/**
+ * The first class, and each of the others that applies.
+ * @param {string} first
+ * @param {Record<string, unknown>} others
+ */
+function classesOf(first, others) {
+    return [first, ...Object.keys(others).filter(name => others[name])].join(' ');
+}
+
 /** @param {Child[]} children */
 function present(children) {
     return /** @type {Array<Node|string>} */ (children.filter(Boolean));

@@ -7,12 +7,6 @@ const MAP = {
     mostRings: 24
 };
 
-/** The CSS colour of each group. The largest class gets the calmest. */
-function groupColours() {
-    let classes = data.groups.filter(group => group.role === 'class').length;
-    return data.groups.map(({role}) => role === 'class' ? `--class-${--classes}` : `--${role}`);
-}
-
 /**
  * A power of two, so that the ranks of a node line up.
  * @param {number} cells
@@ -24,16 +18,17 @@ function mapColumns(cells) {
 }
 
 class RankMap {
-    constructor() {
+    /** @param {Colouring[]} groups */
+    constructor(groups) {
+        this.groups = groups;
         this.ranksPerCell = Math.ceil(data.size / MAP.mostCells);
         const count = Math.ceil(data.size / this.ranksPerCell);
         this.columns = mapColumns(count);
         this.rows = Math.ceil(count / this.columns);
-        this.colours = groupColours();
         /** Each cell's group, or -1. The first group that has a rank keeps it. */
         this.cells = new Int8Array(count).fill(-1);
-        for (let i = data.groups.length; i-- > 0;)
-            for (const [first, last] of ranksOf(data.groups[i].ranks))
+        for (let i = groups.length; i-- > 0;)
+            for (const [first, last] of groups[i].ranks)
                 this.cells.fill(i, this.cellOf(first), this.cellOf(last) + 1);
         this.canvas = html('canvas', '');
         this.canvas.width = Math.max(MAP.width * 2, this.columns);
@@ -77,7 +72,8 @@ class RankMap {
         const pen = this.canvas.getContext('2d');
         if (!pen) return;
         const style = getComputedStyle(document.documentElement);
-        const colours = ['--elsewhere', ...this.colours].map(name => style.getPropertyValue(name));
+        const colours = ['--elsewhere', ...this.groups.map(group => group.colour)].map(
+            name => style.getPropertyValue(name));
         const gap = this.side >= 32 ? 4 : this.side >= 8 ? 2 : 0;
         const labelled = this.side >= 64;
         pen.clearRect(0, 0, this.canvas.width, this.canvas.height);
@@ -92,7 +88,7 @@ class RankMap {
             pen.fillStyle = colours[group + 1];
             pen.fillRect(x, y, run * this.side - gap, this.height - gap);
             if (!labelled) continue;
-            pen.fillStyle = data.groups[group]?.role === 'culprit' ? '#fff' : '#14181f';
+            pen.fillStyle = this.groups[group]?.colour === '--culprit' ? '#fff' : '#14181f';
             pen.fillText(`${cell}`, x + (this.side - gap) / 2, y + this.height / 2);
         }
         if (this.side <= 16) this.ringCulprits(pen, style.getPropertyValue('--culprit'));
@@ -134,31 +130,44 @@ function swatch(colour) {
     return element;
 }
 
-function mapCard() {
-    const map = new RankMap();
-    map.draw();
-    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => map.draw());
+/** @param {RankMap} map */
+function mapWithLegend(map) {
     addTooltip(map.canvas, event => {
         const cell = map.cellAt(event);
         if (cell === null) return [];
-        const group = data.groups[map.cells[cell]];
+        const group = map.groups[map.cells[cell]];
         return [ranksWords(map.ranksIn(cell)), group?.text, whereWords(group?.place ?? null)];
     });
     map.canvas.addEventListener('click', event => {
         const cell = map.cellAt(event);
         if (cell !== null) goToRanks(map.ranksIn(cell));
     });
-    const legend = data.groups.map(
-        (group, i) => button(
-            'group', () => goToRanks(ranksOf(group.ranks)), swatch(map.colours[i]),
-            html(
-                'span', '', ranksChip(ranksOf(group.ranks)), ' ', group.text, ' ',
-                html('span', 'where', whereWords(group.place)))));
+    const legend = map.groups.map(({ranks, colour, text, place}) => {
+        const where = html('span', 'where', whereWords(place));
+        const words = html('span', '', ranksChip(ranks), ` ${text} `, where);
+        return button('group', () => goToRanks(ranks), swatch(colour), words);
+    });
     const rest = map.cells.includes(-1) &&
         html('div', 'group', swatch('--elsewhere'),
-             html('span', '', 'elsewhere: see the call tree'));
+             html('span', '', 'the rest: see the call tree'));
+    return [map.canvas, html('div', '', ...legend, rest)];
+}
+
+function mapCard() {
+    const body = html('div', 'halves');
+    let map = new RankMap(groupsByActivity());
+    const show = () => {
+        map.draw();
+        fill(body, ...mapWithLegend(map));
+    };
+    show();
+    matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => map.draw());
+    /** @type {Array<[() => Colouring[], string]>} */
+    const groupings = [[groupsByActivity, 'By activity'], [groupsByStack, 'By stack']];
+    const grouping = data.size > 1 && choice(groupings, groupsByActivity, groups => {
+                         map = new RankMap(groups());
+                         show();
+                     });
     const layout = map.rows > 1 && html('span', 'faint', `${map.columns * map.ranksPerCell} a row`);
-    return card(
-        'map', 'Ranks', [layout],
-        html('div', 'halves', map.canvas, html('div', '', ...legend, rest)));
+    return card('map', 'Ranks', [layout, grouping], body);
 }

@@ -145,7 +145,7 @@ function ownLength(steps) {
     return first < 0 ? steps.length : first;
 }
 
-/** @param {number} thread */
-function isCulprit(thread) {
-    return data.verdict.culprits.some(culprit => culprit.thread === thread);
+/** @param {Thread} thread */
+function isOnBlamedRank({rank}) {
+    return ranksMeet(ranksOf(data.verdict.ranks), [[rank, rank]]);
 }

@@ -99,12 +99,10 @@ function stacksCard() {
     const course = html('aside', '');
     const lines = rows.map(row => {
         const [ranks, threads, size, used, percent, category] = row.cells;
+        const noun = Number.isInteger(Number(ranks)) ? 'rank' : 'ranks';
         return button(
             row.critical ? 'stack alarm' : 'stack', () => show(row),
-            html(
-                'span', 'who',
-                html('span', 'ranks', `${/ ^\d + $ /.test(ranks) ? 'rank' : 'ranks'} ${ranks}`),
-                ` ${threads}`),
+            html('span', 'who', html('span', 'ranks', `${noun} ${ranks}`), ` ${threads}`),
             html(
                 'span', 'amount', category !== 'normal' && html('b', '', `${category} `),
                 `${used} of ${size}`, percent && `, ${percent}`),

@@ -100,8 +100,7 @@ function callBar(lane, call, axis, y) {
  * @param {number} y
  */
 function laneRow(lane, calls, axis, y) {
-    const {rank} = data.threads[lane.thread];
-    const blamed = ranksMeet(ranksOf(data.verdict.ranks), [[rank, rank]]);
+    const blamed = isOnBlamedRank(data.threads[lane.thread]);
     const label =
         svg('text', {class: blamed ? 'lane culprit' : 'lane', x: 0, y: y + 18},
             threadWords(data.threads[lane.thread]));

@@ -97,7 +97,7 @@ function traceOf(thread, marked, mark) {
         const number = !link && state.view === 'machine' && html('span', 'number', `#${step[1]}`);
         const cells = link ? linkCells(link, step[0]) : placeCells(step[0]);
         const row = html(
-            'div', `step${link ? ' crossing' : ''}${i === marked ? ' marked' : ''}`,
+            'div', classesOf('step', {marked: i === marked}),
             button('frame', () => mark(i), number, ...cells), link && parentButton(link, step[0]));
         const gap = step[2] ?
             countWords(step[2], 'more frame') :

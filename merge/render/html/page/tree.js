@@ -14,7 +14,8 @@
  */
 
 const TREE = {
-    fewClasses: 40,
+    fewClasses: 12,
+    fewBlamed: 3,
     longLimb: 7,
     tail: 3,
     mostMatchesOpen: 200
@@ -74,6 +75,11 @@ function limbRanks(limb) {
     return limb.ranks ?? (limb.ranks = parts().reduce(ranksJoin));
 }
 
+/** @param {ThreadClass[]} classes */
+function threadsIn(classes) {
+    return classes.reduce((sum, each) => sum + each.count, 0);
+}
+
 /** @param {string} text */
 function matchesSearch(text) {
     return state.search !== '' && text.toLowerCase().includes(state.search.toLowerCase());
@@ -90,6 +96,7 @@ class CallTree {
     constructor(view) {
         this.view = view;
         this.classes = data.trees[view].classes;
+        this.threads = threadsIn(this.classes);
         const blamed = new Set(data.verdict.culprits.flatMap(
             ({thread}) => thread === null ? [] : [this.keyOf(thread)]));
         const culprits = ranksOf(data.verdict.ranks);
@@ -100,6 +107,7 @@ class CallTree {
         this.limbs = limbsOf(order.map(owner => ({owner, path: pathOf(owner.thread, view)})), 0);
         /** The classes that the search and the chosen ranks leave. */
         this.wanted = new Set(this.classes);
+        this.filtered = false;
         /** @type {?{limb: Limb, step: number}} */
         this.marked = null;
     }
@@ -115,7 +123,10 @@ class CallTree {
             each => (!ranks || ranksMeet(ranksOf(each.ranks), ranks)) &&
                 (!search || matchesSearch(each.activity) ||
                  pathOf(each.thread, this.view).some(stepMatches))));
-        if (ranks || search) this.setOpen(this.wanted.size <= TREE.mostMatchesOpen || undefined);
+        const filtered = ranks !== null || search !== '';
+        if (filtered || this.filtered)
+            this.setOpen(filtered && this.wanted.size <= TREE.mostMatchesOpen ? true : undefined);
+        this.filtered = filtered;
     }
 
     /**
@@ -162,9 +173,7 @@ class CallTree {
         const select = () =>
             update({thread: example.thread, step: path.length - 1 - limb.depth - index});
         return html(
-            'div',
-            `step${link ? ' crossing' : ''}${marked ? ' marked' : ''}${
-                stepMatches(step) ? ' match' : ''}`,
+            'div', classesOf('step', {marked, match: stepMatches(step)}),
             button(
                 'frame', select, ...link ? linkCells(link, step[0]) : placeCells(step[0]),
                 !!step[2] && html('span', 'faint', 'and more frames')),
@@ -200,8 +209,8 @@ class CallTree {
         const steps = data.threads[end.thread].steps[this.view];
         const outside = this.view === 'machine' ? steps[ownLength(steps)] : undefined;
         const link = outside && linkOf(outside);
-        const classes = `end${this.blamed.has(end) ? ' blamed' : ''}${
-            matchesSearch(end.activity) ? ' match' : ''}`;
+        const classes =
+            classesOf('end', {blamed: this.blamed.has(end), match: matchesSearch(end.activity)});
         return html(
             'div', classes,
             button(
@@ -220,11 +229,12 @@ class CallTree {
         const example = limb.classes.find(each => this.wanted.has(each));
         if (!example) return null;
         const blamed = limb.classes.some(each => this.blamed.has(each));
-        const threads = limb.classes.reduce((sum, each) => sum + each.count, 0);
+        const threads = threadsIn(limb.classes);
         const element = html('div', blamed ? 'limb blamed' : 'limb');
         const redraw = () => {
-            const open =
-                limb.open ?? (blamed || limb.depth === 0 || this.classes.length <= TREE.fewClasses);
+            const open = limb.open ??
+                (this.classes.length <= TREE.fewClasses || threads > this.threads / 4 ||
+                 (blamed && this.blamed.size <= TREE.fewBlamed));
             const head = button('limb-head', () => {
                 limb.open = !open;
                 redraw();
@@ -232,8 +242,9 @@ class CallTree {
             }, ranksChip(limbRanks(limb)), html('span', 'faint', countWords(threads, 'thread')));
             head.setAttribute('aria-expanded', `${open}`);
             if (!open) {
-                const last = limb.steps[limb.steps.length - 1];
-                head.append(...last ? placeCells(last[0]) : []);
+                const [first] = limb.steps;
+                const link = first && linkOf(first);
+                if (first) head.append(...link ? linkCells(link, first[0]) : placeCells(first[0]));
                 return fill(element, head);
             }
             const ends = limb.ends.filter(end => this.wanted.has(end));
@@ -249,6 +260,14 @@ class CallTree {
     }
 }
 
+/** @type {Partial<Record<View, CallTree>>} */
+const callTrees = {};
+
+/** @param {View} view */
+function callTree(view) {
+    return callTrees[view] ?? (callTrees[view] = new CallTree(view));
+}
+
 /** @param {CallTree} tree */
 function treeRemarks(tree) {
     const {hidden, omitted} = data.trees[tree.view];
@@ -258,15 +277,14 @@ function treeRemarks(tree) {
         data.only && remark(`This page has only the stacks of ${data.only}.`),
         hidden && remark(`Only in the machine view: ${hidden}.`),
         omitted > 0 &&
-            remark(`To keep the page small, the stacks of ${
-                countWords(omitted, 'thread')} are left out. See them with hybrid merge --ranks.`),
+            remark(
+                `To keep the page small, the stacks of ${countWords(omitted, 'thread')} ` +
+                'are left out. See them with hybrid merge --ranks.'),
     ];
 }
 
 function treeCard() {
-    /** @type {Partial<Record<View, CallTree>>} */
-    const trees = {};
-    const current = () => trees[state.view] ?? (trees[state.view] = new CallTree(state.view));
+    const current = () => callTree(state.view);
     const body = html('div', 'limbs');
     const chosen = html('span', '');
     const search = html('input', '');

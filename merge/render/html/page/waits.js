@@ -27,13 +27,11 @@ function waiterBox(index, [x, y]) {
             line('faint', 36, countWords(data.path.omitted, 'more thread')));
     const thread = data.threads[index];
     const group =
-        svg('g', {class: isCulprit(index) ? 'waiter culprit' : 'waiter', tabindex: 0}, box,
+        svg('g', {class: isOnBlamedRank(thread) ? 'waiter culprit' : 'waiter', tabindex: 0}, box,
             line('who', 19, threadWords(thread)), line('code', 37, thread.brief),
             line('code faint', 53, whereWords(thread.place)));
     group.addEventListener('click', () => goToThread(index));
-    group.addEventListener(
-        'keydown',
-        event => /** @type {KeyboardEvent} */ (event).key === 'Enter' && goToThread(index));
+    group.onkeydown = event => void (event.key === 'Enter' && goToThread(index));
     addTooltip(group, () => [`${threadWords(thread)} on ${thread.host}`, thread.activity]);
     return group;
 }
@@ -68,17 +66,8 @@ function waitsCard() {
                              [right, (steps.length - 1 - i + (rows - rightRows) / 2) * pitch]);
     const arrows = corners.slice(0, cycle ? undefined : -1)
                        .map((corner, i) => waitArrow(corner, corners[(i + 1) % corners.length]));
-    const head =
-        svg('marker', {
-            id: 'head',
-            viewBox: '0 0 8 8',
-            refX: 7,
-            refY: 4,
-            markerWidth: 6,
-            orient: 'auto',
-            markerHeight: 6
-        },
-            svg('path', {d: 'M0 0L8 4L0 8z'}));
+    const shape = {refX: 5, refY: 3, markerWidth: 6, markerHeight: 6, orient: 'auto'};
+    const head = svg('marker', {id: 'head', ...shape}, svg('path', {d: 'M0 0L6 3L0 6z'}));
     const viewBox = `-2 -2 ${right + WAITER.width + 4} ${rows * pitch - WAITER.down + 4}`;
     return card(
         'waits', cycle ? 'Cycle' : 'Chain', [html('span', 'faint', 'each waits for the next')],

@@ -1,0 +1,2 @@
+JOB_TESTS += tests/formats/page.bats tests/formats/trees.bats
+EXTRA_DIST += tests/formats/formats.bash tests/formats/programs tests/formats/reader.js
