@@ -11,30 +11,23 @@ void checks_outside_mpi(const struct invocation *invocation, uintptr_t site);
 bool checks_thread_level(const struct invocation *invocation, enum thread_level level);
 void checks_finalize(const struct invocation *invocation);
 
-/* A program may not count on more than it asked for, nor on more than it got. */
-static inline enum thread_level level_in_force(void)
-{
-    return (enum thread_level)min_u64(record->process.level_requested,
-                                      record->process.level_provided);
-}
-
 /* Pass the result to checks_end(). */
 ALWAYS_INLINE bool checks_begin(const struct invocation *invocation)
 {
     const struct thread_state *state = invocation->thread->state;
-    enum thread_level level = level_in_force();
-    if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
+    enum thread_level level = mpi.level;
+    if (UNLIKELY(!mpi.running))
         checks_outside_mpi(ASIDE(invocation), invocation->call->site);
-    else if (level == LEVEL_SERIALIZED ||
-             (level != LEVEL_MULTIPLE &&
-              (state->id != record->process.mpi_thread || (level == LEVEL_SINGLE && state->team))))
+    else if (level != LEVEL_MULTIPLE &&
+             UNLIKELY(level == LEVEL_SERIALIZED || state->id != record->process.mpi_thread ||
+                      (level == LEVEL_SINGLE && state->team)))
         return checks_thread_level(ASIDE(invocation), level);
     return false;
 }
 
 static inline void checks_end(bool marked_inside)
 {
-    if (marked_inside)
+    if (UNLIKELY(marked_inside))
         STORE(checks_thread_inside, 0);
 }
 

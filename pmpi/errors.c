@@ -36,8 +36,7 @@ static void describe_call(const struct call_room *room, struct cause *cause)
         separator = ", ";
     }
     if (has(invocation, COMM) && mpi.decodable) {
-        const struct object *object =
-            record->process.mpi_state == MPI_RUNNING ? object_of(invocation) : NULL;
+        const struct object *object = mpi.decoding ? object_of(invocation) : NULL;
         const char *name = object ? comm_at(object->serial)->name : "";
         if (handle_argument(invocation, COMM) == mpi.abi.comm_null)
             TEXT_APPEND(cause->subject, "%scomm=MPI_COMM_NULL", separator);
@@ -65,8 +64,7 @@ static void report_error(const char *function, int code)
     /* Outside MPI's lifetime, asking would be the next fatal error. */
     char text[LONGEST_ERROR_STRING + 1] = "";
     int length;
-    if (record->process.mpi_state == MPI_RUNNING && mpi.decodable && code > 0 &&
-        !failure_is_under_way())
+    if (mpi.decoding && code > 0 && !failure_is_under_way())
         mpi.Error_string(code, text, &length);
     TEXT_FORMAT(cause.text, "%s", text);
     failure_report(&cause);

@@ -4,6 +4,7 @@
 #include "pmpi/collectives.h"
 #include "pmpi/completion.h"
 #include "pmpi/large_count.h"
+#include "pmpi/last_poll.h"
 #include "pmpi/lifetime.h"
 #include "pmpi/objects.h"
 #include "pmpi/sizes.h"
@@ -123,45 +124,68 @@ ALWAYS_INLINE bool is_fruitless(const struct invocation *invocation, int result)
     return int_behind(invocation, has(invocation, FLAG) ? FLAG : DONE) == 0;
 }
 
-ALWAYS_INLINE void count_poll(struct thread_state *state, struct call *entry,
-                              const struct call *poll)
+ALWAYS_INLINE void count_poll(struct thread_state *state, struct call *entry)
 {
     state->polls++;
-    if (entry->peer != poll->peer || entry->tag != poll->tag || entry->comm != poll->comm)
-        entry->flags |= CALL_VARIED;
     if (++entry->repeats < POLLS_PER_CLOCK_READ || entry->repeats % POLLS_PER_CLOCK_READ == 0)
         close_entry(entry, 0);
+}
+
+/* A repeated poll has found something at last, or failed, and so gets an entry of its own. */
+ALWAYS_INLINE void end_polling(struct invocation *invocation, struct call *entry, int result,
+                               const void *frame)
+{
+    const struct call *poll = invocation->call;
+    close_entry(entry, 0);
+    struct call *call = open_entry(invocation, frame, poll->site);
+    call->bytes = poll->bytes;
+    call->comm = poll->comm;
+    call->peer = poll->peer;
+    call->tag = poll->tag;
+    call->requests = poll->requests;
+    call->flags |= poll->flags | CALL_RETURNED | (result ? CALL_FAILED : 0);
+    history_publish(invocation->thread);
+    invocation->thread->state->progress++;
 }
 
 /* A repeat of a fruitless poll only counts, unless it succeeds. */
 ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry, const void *frame)
 {
-    struct call poll = {
+    struct call *poll = invocation->call = &last_poll.call;
+    *poll = (struct call){
         .site = entry->site, .bytes = BYTES_UNKNOWN, .peer = PEER_NONE, .tag = TAG_NONE};
-    invocation->call = &poll;
+    last_poll.return_address = 0;
     if (LIKELY(invocation->decoded))
         describe(invocation);
     int result = run(invocation);
-    if (LIKELY(is_fruitless(invocation, result))) {
-        count_poll(invocation->thread->state, entry, &poll);
+    if (UNLIKELY(!is_fruitless(invocation, result))) {
+        end_polling(invocation, entry, result, frame);
         return result;
     }
-    close_entry(entry, 0);
-    struct call *call = open_entry(invocation, frame, poll.site);
-    call->bytes = poll.bytes;
-    call->comm = poll.comm;
-    call->peer = poll.peer;
-    call->tag = poll.tag;
-    call->requests = poll.requests;
-    call->flags |= poll.flags | CALL_RETURNED | (result ? CALL_FAILED : 0);
-    history_publish(invocation->thread);
-    invocation->thread->state->progress++;
+    if (entry->peer != poll->peer || entry->tag != poll->tag || entry->comm != poll->comm)
+        entry->flags |= CALL_VARIED;
+    count_poll(invocation->thread->state, entry);
+    last_poll_keep(invocation, entry, machine_caller(frame).pc);
+    return result;
+}
+
+/* The very same poll once more: all that was found out about it still holds. */
+ALWAYS_INLINE int resume_poll(struct invocation *invocation, const void *frame)
+{
+    last_poll_restore(invocation);
+    int result = run(invocation);
+    if (LIKELY(is_fruitless(invocation, result)))
+        count_poll(invocation->thread->state, last_poll.entry);
+    else
+        end_polling(invocation, last_poll.entry, result, frame);
     return result;
 }
 
 ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
 {
     struct thread *thread = invocation->thread;
+    if (LIKELY(last_poll_is(invocation, machine_caller(frame).pc)))
+        return resume_poll(invocation, frame);
     uintptr_t site = caller_of_mpi(thread, frame, invocation->target->tool);
     bool polls = class_polls(class_of(invocation));
     struct call *call = polls ? history_resume_poll(thread, invocation->signature->id, site) : NULL;
@@ -175,7 +199,7 @@ ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
     int result = run(invocation);
     if (polls && is_fruitless(invocation, result)) {
         call->flags |= CALL_FRUITLESS;
-        count_poll(thread->state, call, call);
+        count_poll(thread->state, call);
     } else {
         close_entry(call, result);
         thread->state->progress++;
@@ -185,7 +209,7 @@ ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
 
 static int follow_query(const struct invocation *invocation, const void *frame)
 {
-    if (UNLIKELY(record->process.mpi_state != MPI_RUNNING))
+    if (UNLIKELY(!mpi.running))
         checks_outside_mpi(invocation,
                            caller_of_mpi(invocation->thread, frame, invocation->target->tool));
     if (invocation->decoded && invocation->signature->id == CALL_Type_free)
@@ -253,8 +277,7 @@ ALWAYS_INLINE int intercept_as(const struct signature *signature, unsigned index
                                     .arguments = arguments,
                                     .room = &room,
                                     .thread = thread,
-                                    .decoded =
-                                        mpi.decodable && record->process.mpi_state == MPI_RUNNING};
+                                    .decoded = mpi.decoding};
     outermost.frame = frame;
     outermost.return_address = machine_caller(frame).pc;
     thread->mpi_call = &room;

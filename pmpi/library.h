@@ -28,13 +28,16 @@
 
 struct mpi_library {
     bool decodable; /* we know its interface, and it has all the queries */
+    bool running;   /* between MPI_Init and MPI_Finalize */
+    bool decoding;  /* both */
+    uint8_t level;  /* the enum thread_level in force */
     struct abi abi;
 #define AS_FIELD(name, parameters) int(*name) parameters;
     MPI_QUERIES(AS_FIELD)
 #undef AS_FIELD
 };
 
-extern struct mpi_library mpi;
+extern HIDDEN struct mpi_library mpi;
 
 /* Fills `mpi`, once. False if no MPI is loaded. */
 bool mpi_bind(void);

@@ -8,6 +8,15 @@
 #include "rank/modules.h"
 #include "rank/rank.h"
 
+static void set_state(enum mpi_state state)
+{
+    /* A program may not count on more than it asked for, nor on more than it got. */
+    mpi.level = (uint8_t)min_u64(record->process.level_requested, record->process.level_provided);
+    mpi.running = state == MPI_RUNNING;
+    mpi.decoding = mpi.running && mpi.decodable;
+    job_set_mpi_state(state);
+}
+
 static uint8_t level_of(int level)
 {
     for (int known = LEVEL_SINGLE; known < LEVEL_MULTIPLE; known++)
@@ -40,11 +49,11 @@ static int initialize(const struct invocation *invocation)
 {
     if (record->process.mpi_state != MPI_UNUSED)
         return call_onward(invocation);
-    job_set_mpi_state(MPI_STARTING);
+    set_state(MPI_STARTING);
     int result = call_onward(invocation);
     if (result == 0)
         learn_about_job(invocation);
-    job_set_mpi_state(result == 0 ? MPI_RUNNING : MPI_UNUSED);
+    set_state(result == 0 ? MPI_RUNNING : MPI_UNUSED);
     return result;
 }
 
@@ -55,11 +64,11 @@ static int finalize(const struct invocation *invocation)
         return call_onward(invocation);
     }
     checks_finalize(invocation);
-    job_set_mpi_state(MPI_ENDING);
+    set_state(MPI_ENDING);
     if (mpi.decodable)
         objects_stop();
     int result = call_onward(invocation);
-    job_set_mpi_state(MPI_ENDED);
+    set_state(MPI_ENDED);
     return result;
 }
 
@@ -85,7 +94,7 @@ void lifetime_before_unrecorded(const struct invocation *invocation)
         return;
     if (class_of(invocation) == CLASS_ABORT)
         report_abort(invocation);
-    if (!mpi.decodable || record->process.mpi_state != MPI_RUNNING)
+    if (!mpi.decoding)
         return;
     struct object *freed = invocation->signature->object >= OLD_COMM ? object_of(invocation) : NULL;
     if (freed)
@@ -98,6 +107,6 @@ int lifetime_after_unrecorded(const struct invocation *invocation, int result)
 {
     if (class_of(invocation) == CLASS_FINALIZE && LOAD(rank.phase) == RANK_ARMED &&
         record->process.mpi_state == MPI_RUNNING)
-        job_set_mpi_state(MPI_ENDED);
+        set_state(MPI_ENDED);
     return result;
 }

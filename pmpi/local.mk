@@ -12,6 +12,7 @@ libhybrid_la_SOURCES += \
 	pmpi/invocation.h \
 	pmpi/large_count.c \
 	pmpi/large_count.h \
+	pmpi/last_poll.h \
 	pmpi/library.c \
 	pmpi/library.h \
 	pmpi/lifetime.c \

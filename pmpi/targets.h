@@ -18,7 +18,7 @@ struct target {
     struct address_range tool; /* in front of us: its frames are not the call site */
 };
 
-extern struct target *targets[CALL_COUNT * ENTRIES];
+extern HIDDEN struct target *targets[CALL_COUNT * ENTRIES];
 
 /* NULL if there is nothing to forward to. */
 const struct target *target_resolve(unsigned index, const struct signature *signature);

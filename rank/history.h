@@ -22,7 +22,7 @@ static inline void history_return_spare_holds(struct thread *thread)
 }
 
 /* A new entry, which the caller completes before it calls history_publish(). */
-static inline struct call *history_next(struct thread *thread, enum call_id id, uintptr_t site)
+ALWAYS_INLINE struct call *history_next(struct thread *thread, enum call_id id, uintptr_t site)
 {
     struct thread_state *state = thread->state;
     uint32_t length = record->history_length;

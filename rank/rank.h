@@ -22,7 +22,7 @@ struct rank {
     struct settings settings;
 };
 
-extern struct rank rank;
+extern HIDDEN struct rank rank;
 
 /* Async-signal-safe. False in a vfork child, which shares our memory. */
 bool rank_is_armed_here(void);

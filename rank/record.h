@@ -6,7 +6,7 @@
 #include "format/record.h"
 #include "rank/base.h"
 
-extern struct record *record;
+extern HIDDEN struct record *record;
 extern char record_path[RECORD_PATH_SIZE]; /* empty if it is in no file */
 
 bool record_create(void);
