@@ -12,6 +12,7 @@ static const struct abi mpich = {
     .comm_null = 0x04000000,
     .request_null = 0x2c000000,
     .datatype_null = 0x0c000000,
+    .byte = 0x4c00010d,
     .ops = {[OP_MAX] = 0x58000001,
             0x58000002,
             0x58000003,
@@ -54,6 +55,7 @@ static const struct abi standard = {
     .comm_null = 0x100,
     .request_null = 0x180,
     .datatype_null = 0x200,
+    .byte = 0x247,
     .ops = {[OP_MAX] = 0x23,
             0x22,
             0x21,
@@ -68,7 +70,7 @@ static const struct abi standard = {
             0x39,
             0x3c,
             0x3d},
-    /* MPICH passes its own handles through; see also abi_detect(). */
+    /* Some releases of MPICH pass their own handles through; see also abi_detect(). */
     .shared_request_mask = ~(word)0x03ffffff,
     .shared_request_value = 0x6c000000,
     .predefined_type_mask = ~(word)0xff,
@@ -98,6 +100,7 @@ static void fill_open_mpi(struct abi *abi, void *(*find)(const char *name))
         .comm_null = (word)find("ompi_mpi_comm_null"),
         .request_null = (word)find("ompi_request_null"),
         .datatype_null = (word)find("ompi_mpi_datatype_null"),
+        .byte = (word)find("ompi_mpi_byte"),
         .in_place = 1,
         .any_source = -1,
         .any_tag = -1,
@@ -152,4 +155,26 @@ bool abi_detect(struct abi *abi, void *(*find)(const char *name))
         abi->shared_request_value = (word)find("ompi_request_empty");
     }
     return true;
+}
+
+/* The handle that two such requests have in common, or 0. */
+static word shared_handle(const struct abi *abi, void *post, void *wait)
+{
+    int (*start)(void *, int, word, int, int, word, word *) = post;
+    int (*complete)(word *, word) = wait;
+    word handles[2] = {0, 0};
+    size_t posted = 0;
+    while (post && wait && posted < LENGTH_OF(handles) &&
+           start(NULL, 0, abi->byte, abi->proc_null, 0, abi->comm_self, &handles[posted]) == 0)
+        posted++;
+    word shared = handles[0] == handles[1] ? handles[0] : 0;
+    while (posted > 0)
+        complete(&handles[--posted], abi->status_ignore);
+    return shared;
+}
+
+void abi_learn_shared_requests(struct abi *abi, void *(*find)(const char *name))
+{
+    abi->shared_send = shared_handle(abi, find("PMPI_Isend"), find("PMPI_Wait"));
+    abi->shared_receive = shared_handle(abi, find("PMPI_Irecv"), find("PMPI_Wait"));
 }

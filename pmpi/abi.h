@@ -17,11 +17,13 @@ struct abi {
     const char *name;
     size_t handle_size;
     word handle_mask;
-    word comm_world, comm_self, comm_null, request_null, datatype_null;
+    word comm_world, comm_self, comm_null, request_null, datatype_null, byte;
     word ops[OP_COUNT];
     /* A request for which (handle & mask) == value is born complete, and shares its handle. */
     word shared_request_mask, shared_request_value;
-    /* Likewise for a predefined datatype. With no mask, those are static objects. */
+    word shared_send, shared_receive; /* two more such handles, which only asking reveals */
+    /* A mask and a value likewise tell a predefined datatype. With no mask, those are static
+     * objects. */
     word predefined_type_mask, predefined_type_value;
     word in_place, status_ignore;
     int any_source, any_tag, proc_null, root;
@@ -33,6 +35,15 @@ struct abi {
 
 /* `find` looks up a symbol of the MPI library. False for an interface that we do not know. */
 bool abi_detect(struct abi *abi, void *(*find)(const char *name));
+
+/* After MPI_Init. It posts and completes a few requests for MPI_PROC_NULL, which move nothing. */
+void abi_learn_shared_requests(struct abi *abi, void *(*find)(const char *name));
+
+static inline bool abi_request_is_shared(const struct abi *abi, word handle)
+{
+    return (handle & abi->shared_request_mask) == abi->shared_request_value ||
+           handle == abi->shared_send || handle == abi->shared_receive;
+}
 
 static inline word abi_handle_at(const struct abi *abi, word array, size_t index)
 {

@@ -8,7 +8,7 @@
 
 ALWAYS_INLINE bool is_born_complete(word handle)
 {
-    return (handle & mpi.abi.shared_request_mask) == mpi.abi.shared_request_value;
+    return abi_request_is_shared(&mpi.abi, handle);
 }
 
 ALWAYS_INLINE bool is_persistent(enum call_class class)

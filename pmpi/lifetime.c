@@ -42,6 +42,7 @@ static void learn_about_job(const struct invocation *invocation)
         has(invocation, LEVEL) ? level_of(int_argument(invocation, LEVEL)) : LEVEL_SINGLE;
     struct shape world = mpi_shape(mpi.abi.comm_world);
     job_set_identity(world.rank, world.size);
+    abi_learn_shared_requests(&mpi.abi, mpi_next);
     objects_start();
 }
 

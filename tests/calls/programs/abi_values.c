@@ -25,7 +25,7 @@ static void *find(const char *name)
 
 static bool is_shared(const struct abi *abi, MPI_Request request)
 {
-    return ((word)request & abi->shared_request_mask) == abi->shared_request_value;
+    return abi_request_is_shared(abi, (word)request & abi->handle_mask);
 }
 
 /* Requests may share a handle only if we know that they do. */
@@ -72,6 +72,7 @@ int main(int argc, char **argv)
     SAME(comm_null, MPI_COMM_NULL);
     SAME(request_null, MPI_REQUEST_NULL);
     SAME(datatype_null, MPI_DATATYPE_NULL);
+    SAME(byte, MPI_BYTE);
     SAME_OP(MAX), SAME_OP(MIN), SAME_OP(SUM), SAME_OP(PROD), SAME_OP(LAND), SAME_OP(BAND);
     SAME_OP(LOR), SAME_OP(BOR), SAME_OP(LXOR), SAME_OP(BXOR), SAME_OP(MINLOC), SAME_OP(MAXLOC);
     SAME_OP(REPLACE), SAME_OP(NO_OP);
@@ -96,6 +97,7 @@ int main(int argc, char **argv)
     HOLDS(MPI_SUCCESS == 0 && MPI_ERR_COUNT == 2);
 
     MPI_Init(&argc, &argv);
+    abi_learn_shared_requests(&abi, find);
     check_requests(&abi);
     check_types(&abi);
     MPI_Finalize();
