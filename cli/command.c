@@ -15,7 +15,15 @@ const struct command *current_command;
 
 static void print_message(const char *format, va_list arguments)
 {
-    terminal_line(terminal_on(stderr), STYLE_PLAIN, "hybrid: %s", words_from(format, arguments));
+    /* In one write, so that a launcher does not mix it with other ranks' output. */
+    char *line = NULL;
+    size_t length = 0;
+    FILE *memory = open_memstream(&line, &length);
+    terminal_line((struct terminal){memory ? memory : stderr}, STYLE_PLAIN, "hybrid: %s",
+                  words_from(format, arguments));
+    if (memory && fclose(memory) == 0)
+        fwrite(line, 1, length, stderr);
+    free(line);
 }
 
 #define PRINT_MESSAGE(format)             \

@@ -8,8 +8,6 @@ static int warn(int count, char **arguments)
 {
     if (count != 5)
         fail_usage("give a module, an offset, who, and what");
-    /* In one piece, so that the launcher does not mix it with other output. */
-    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     const struct place *site = symbolize_live(arguments[1], strtoull(arguments[2], NULL, 16));
     remark("warning: %s: %s %s", place_where(site), arguments[3], arguments[4]);
     return STATUS_DONE;
