@@ -39,7 +39,7 @@ enum openmp_source { OPENMP_GOMP = 1 << 0, OPENMP_OMPT = 1 << 1, OPENMP_TOOL_STA
 /* What limits the library's sight of a process, as bits of process.obstacles. */
 enum obstacle {
     OBSTACLE_TOOLS_DISABLED = 1 << 0, /* by OMP_TOOL */
-    OBSTACLE_LOADED_LATE = 1 << 1,    /* by the OpenMP runtime: it stands in front of nothing */
+    OBSTACLE_LOADED_LATE = 1 << 1,    /* after libc, so that it stands in front of nothing */
 };
 
 /* The call history reads only the processor's counter; two of these turn it into time. */
@@ -162,7 +162,7 @@ struct stack_step {
 enum { STACK_STEPS = 6 };
 
 enum transfer { TRANSFER_NONE, TRANSFER_TO, TRANSFER_FROM, TRANSFER_ALLOCATE, TRANSFER_FREE };
-enum { DEVICE_HOST = -1 };
+enum { DEVICE_HOST = -1, DEVICE_UNKNOWN = -2 };
 
 struct thread_state {
     uint32_t id; /* unique in the rank; 0 is the main thread */
@@ -265,7 +265,10 @@ struct scope {
     uint32_t beneath;     /* the scope that a running task's runner set aside for it */
     uint8_t beneath_wait; /* and what it was waiting for there */
     uint8_t construct;
-    int16_t device;
+    union {
+        int16_t device;         /* of a device construct */
+        uint16_t is_undeferred; /* of another task, where the runtime tells */
+    };
 };
 
 enum { MOST_TASK_FRAMES = 32 };

@@ -45,6 +45,10 @@ static const struct gomp_runtime *runtime_in(void *handle)
     fresh->runtime.thread_num = symbol_find(handle, "omp_get_thread_num");
     fresh->runtime.team_size = symbol_find(handle, "omp_get_num_threads");
     fresh->runtime.cancellation = symbol_find(handle, "omp_get_cancellation");
+    fresh->runtime.team_num = symbol_find(handle, "omp_get_team_num");
+    fresh->runtime.team_count = symbol_find(handle, "omp_get_num_teams");
+    fresh->runtime.device_count = symbol_find(handle, "omp_get_num_devices");
+    fresh->runtime.default_device = symbol_find(handle, "omp_get_default_device");
     Dl_info gomp;
     Dl_info kmp;
     fresh->runtime.has_ompt = dladdr(symbol_find(handle, "__kmpc_fork_call"), &kmp) &&

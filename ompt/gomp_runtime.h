@@ -21,6 +21,10 @@ struct gomp_runtime {
     int (*thread_num)(void);
     int (*team_size)(void);
     int (*cancellation)(void);
+    int (*team_num)(void);
+    int (*team_count)(void);
+    int (*device_count)(void);
+    int (*default_device)(void);
     bool has_ompt; /* libomp standing in for libgomp: it reports the same events by itself */
 };
 

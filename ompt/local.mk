@@ -3,6 +3,11 @@ libhybrid_la_SOURCES += \
 	ompt/gomp_regions.c \
 	ompt/gomp_runtime.c \
 	ompt/gomp_runtime.h \
+	ompt/gomp_targets.c \
 	ompt/gomp_tasks.c \
 	ompt/gomp_waits.c \
-	ompt/tool.c
+	ompt/tool.c \
+	ompt/tool.h \
+	ompt/tool_devices.c \
+	ompt/tool_sharing.c \
+	ompt/tool_start.c

@@ -1,13 +1,10 @@
 /* The OMPT tool: the same events as the libgomp interposer, from libomp and its relatives. */
+#include "ompt/tool.h"
+
 #include <dlfcn.h>
 #include <link.h>
-#include <omp-tools.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "rank/callers.h"
 #include "rank/loader.h"
-#include "rank/rank.h"
 #include "rank/scopes.h"
 #include "rank/waits.h"
 
@@ -24,19 +21,6 @@ enum {
 };
 
 #define NOT_STARTED UINT32_MAX
-
-/* What we keep in the runtime's word for an explicit task. That of an implicit task must stay 0:
- * libomp 14 reuses it for an undeferred task with dependences, and aborts if it is not. */
-union task_word {
-    uint64_t value;
-    struct {
-        uint32_t scope; /* if it did not fit the record: what `beneath` would hold */
-        uint8_t beneath_wait;
-        bool is_recorded;
-        bool is_unrecorded;
-        bool is_untied;
-    };
-};
 
 /* The untied task that this thread runs. If its last part ends here while the thread of the part
  * before is still on its way out, that thread gets the task's end, and this one hears nothing. */
@@ -121,10 +105,10 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
         return;
     catch_up(thread, task);
     untied.scope = 0;
-    uintptr_t site = site_of(thread, return_address, CALLER);
+    uintptr_t site = site_of(thread, return_address, RUNTIME_CALLER);
     if (UNLIKELY(!site) && is_runtimes_own_region(thread, return_address))
         return;
-    uint32_t region = region_open(thread, site, take_body_hint(thread), CALLER.sp);
+    uint32_t region = region_open(thread, site, take_body_hint(thread), RUNTIME_CALLER.sp);
     parallel->value = region;
     if (UNLIKELY(flags & ompt_parallel_league)) {
         scope_mark(region, CONSTRUCT_TEAMS, 0);
@@ -176,7 +160,7 @@ static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
     if (!thread)
         return;
     bool begins = endpoint == ompt_scope_begin;
-    taskloop.site = begins ? caller_site(thread, CALLER, (struct address_range){0, 0}) : 0;
+    taskloop.site = begins ? caller_site(thread, RUNTIME_CALLER, (struct address_range){0, 0}) : 0;
     taskloop.body = take_body_hint(thread);
     taskloop.scope = thread->state->scope;
 }
@@ -207,13 +191,15 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         wait_begin(thread, WAIT_DEPEND, 0);
         return;
     }
-    uint32_t scope = create_task(thread, recorded_scope(parent), return_address, CALLER);
+    uint32_t scope = create_task(thread, recorded_scope(parent), return_address, RUNTIME_CALLER);
     task->value = (union task_word){.scope = scope,
                                     .is_recorded = scope != 0,
                                     .is_untied = scope && (flags & ompt_task_untied)}
                       .value;
     if (UNLIKELY(!scope))
         task->value = (union task_word){.scope = NOT_STARTED, .is_unrecorded = true}.value;
+    else if (flags & ompt_task_undeferred)
+        scope_at(scope)->is_undeferred = true;
 }
 
 static inline void note_current(union task_word task)
@@ -263,14 +249,13 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         return;
     union task_word left = word_of(prior);
     union task_word entered = word_of(next);
-    bool ends =
-        status == ompt_task_complete || status == ompt_task_cancel || status == ompt_task_detach;
+    bool ends = task_ends_with(status);
     if (!ends && is_about_to_start(entered)) {
         if (UNLIKELY(!thread))
             return;
         catch_up(thread, prior);
         if (LIKELY(entered.is_recorded))
-            task_start(thread, entered.scope, CALLER.sp);
+            task_start(thread, entered.scope, RUNTIME_CALLER.sp);
         else
             start_unrecorded(thread, next);
         note_current(entered);
@@ -371,7 +356,7 @@ static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation
                        ompt_wait_id_t lock, const void *return_address)
 {
     (void)hint, (void)implementation, (void)return_address;
-    if (this_thread && wait_for(kind) != WAIT_NONE && !only_tests(kind, RETURN_ADDRESS))
+    if (this_thread && wait_for(kind) != WAIT_NONE && !only_tests(kind, RUNTIME_CALLER.pc))
         wait_begin(this_thread, wait_for(kind), lock);
 }
 
@@ -382,7 +367,7 @@ static void on_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *retu
         return;
     wait_end(thread);
     if (kind != ompt_mutex_ordered)
-        lock_taken(thread, wait_for(kind), lock, site_of(thread, return_address, CALLER));
+        lock_taken(thread, wait_for(kind), lock, site_of(thread, return_address, RUNTIME_CALLER));
 }
 
 static void on_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address)
@@ -401,47 +386,19 @@ static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
         wait_end(this_thread);
 }
 
-static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)
+void tool_listen(ompt_set_callback_t set, uintptr_t runtime)
 {
-    (void)device, (void)data;
-    ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
-    if (!set)
-        return 0;
-    lock_tests[0] = function_beside((uintptr_t)lookup, "__kmpc_test_lock");
-    lock_tests[1] = function_beside((uintptr_t)lookup, "__kmpc_test_nest_lock");
-    /* The casts check each handler against the type that the header gives it. */
-#define LISTEN(event, type, handler) \
-    set(ompt_callback_##event, (ompt_callback_t)(ompt_callback_##type##_t){handler})
-    LISTEN(parallel_begin, parallel_begin, on_parallel_begin);
-    LISTEN(parallel_end, parallel_end, on_parallel_end);
-    LISTEN(implicit_task, implicit_task, on_implicit_task);
-    LISTEN(work, work, on_work);
-    LISTEN(task_create, task_create, on_task_create);
-    LISTEN(task_schedule, task_schedule, on_task_schedule);
-    LISTEN(sync_region_wait, sync_region, on_wait);
-    LISTEN(mutex_acquire, mutex_acquire, on_acquire);
-    LISTEN(mutex_acquired, mutex, on_acquired);
-    LISTEN(mutex_released, mutex, on_released);
-    LISTEN(nest_lock, nest_lock, on_nest_lock);
-    return 1;
-}
-
-static void finalize(ompt_data_t *data)
-{
-    (void)data;
-}
-
-ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
-EXPORT ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
-{
-    static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
-    /* Defining this function hides the user's own tool from the runtime. A runtime takes one tool,
-     * and the one that the user asked for by name comes first. */
-    __typeof__(&ompt_start_tool) next = symbol_find(RTLD_NEXT, "ompt_start_tool");
-    ompt_start_tool_result_t *theirs = next ? next(version, runtime) : NULL;
-    const char *named = getenv("OMP_TOOL_LIBRARIES");
-    if (theirs || (named && *named && !strstr(named, "libhybrid")) || !rank_arm())
-        return theirs;
-    __atomic_or_fetch(&record->process.openmp, OPENMP_TOOL_STARTED, __ATOMIC_RELAXED);
-    return &tool;
+    lock_tests[0] = function_beside(runtime, "__kmpc_test_lock");
+    lock_tests[1] = function_beside(runtime, "__kmpc_test_nest_lock");
+    LISTEN(set, parallel_begin, parallel_begin, on_parallel_begin);
+    LISTEN(set, parallel_end, parallel_end, on_parallel_end);
+    LISTEN(set, implicit_task, implicit_task, on_implicit_task);
+    LISTEN(set, work, work, on_work);
+    LISTEN(set, task_create, task_create, on_task_create);
+    LISTEN(set, task_schedule, task_schedule, on_task_schedule);
+    LISTEN(set, sync_region_wait, sync_region, on_wait);
+    LISTEN(set, mutex_acquire, mutex_acquire, on_acquire);
+    LISTEN(set, mutex_acquired, mutex, on_acquired);
+    LISTEN(set, mutex_released, mutex, on_released);
+    LISTEN(set, nest_lock, nest_lock, on_nest_lock);
 }

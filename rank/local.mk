@@ -46,6 +46,8 @@ libhybrid_la_SOURCES += \
 	rank/modules.h \
 	rank/monitor.c \
 	rank/monitor.h \
+	rank/obstacles.c \
+	rank/obstacles.h \
 	rank/once.c \
 	rank/once.h \
 	rank/pool.c \

@@ -13,6 +13,7 @@
 #include "rank/loader.h"
 #include "rank/modules.h"
 #include "rank/monitor.h"
+#include "rank/obstacles.h"
 #include "rank/record.h"
 #include "rank/signals.h"
 #include "rank/spawn.h"
@@ -72,6 +73,7 @@ static bool set_up(void)
         record_unlink();
         return false;
     }
+    obstacles_note();
     job_prepare();
     spawn_prepare();
     signals_prepare();

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "merge/diagnose/diagnose.h"
+#include "merge/link/threads.h"
 #include "merge/util/words.h"
 
 static const struct {
@@ -21,18 +22,6 @@ static const struct {
     {GAP_NO_SHM, "no usable /dev/shm; a rank that got SIGKILL leaves nothing"},
 };
 
-static bool lacks_ancestry(const struct rank_dump *rank)
-{
-    if (rank->process.openmp)
-        return false;
-    list_each (thread, rank->threads) {
-        const struct module *module = rank_module(rank, thread->state.start_routine);
-        if (module && library_of(rank_string(rank, module->path)) == LIBRARY_OPENMP)
-            return true;
-    }
-    return false;
-}
-
 /* A table that /dev/shm had no room for is not one that the program outgrew. */
 static uint32_t gaps_to_tell(const struct rank_dump *rank)
 {
@@ -40,24 +29,43 @@ static uint32_t gaps_to_tell(const struct rank_dump *rank)
     return rank->process.gaps & (rank->process.gaps & GAP_HISTORY ? ~tables : ~0U);
 }
 
+static void note_for(struct verdict *verdict, const struct rank_set *ranks, const char *text)
+{
+    if (ranks->ranges.count)
+        list_add(verdict->notes,
+                 words("%s: %s.", capitalized(rank_set_phrase(ranks, "rank")), text));
+}
+
 static void note_record_gaps(struct verdict *verdict)
 {
-    struct rank_set ranks[LENGTH_OF(gaps) + 1] = {0};
-    list_each (rank, verdict->job->ranks) {
+    struct rank_set ranks[LENGTH_OF(gaps)] = {0};
+    list_each (rank, verdict->job->ranks)
         for (size_t i = 0; i < LENGTH_OF(gaps); i++)
             if (gaps_to_tell(*rank) & gaps[i].gap)
                 rank_set_add(&ranks[i], (*rank)->process.rank);
-        if (lacks_ancestry(*rank))
-            rank_set_add(&ranks[LENGTH_OF(gaps)], (*rank)->process.rank);
+    for (size_t i = 0; i < LENGTH_OF(gaps); i++)
+        note_for(verdict, &ranks[i], gaps[i].meaning);
+}
+
+/* The ranks of a job are started alike, so the first one's reason speaks for all. */
+static void note_obstacles(struct verdict *verdict)
+{
+    struct rank_set late = {0};
+    struct rank_set unlinked = {0};
+    const char *reason = NULL;
+    list_each (rank, verdict->job->ranks) {
+        const char *why = why_ancestry_is_missing(*rank);
+        reason = reason ? reason : why;
+        if (why)
+            rank_set_add(&unlinked, (*rank)->process.rank);
+        if ((*rank)->process.obstacles & OBSTACLE_LOADED_LATE)
+            rank_set_add(&late, (*rank)->process.rank);
     }
-    for (size_t i = 0; i <= LENGTH_OF(gaps); i++)
-        if (ranks[i].ranges.count)
-            list_add(verdict->notes,
-                     words("%s: %s.", capitalized(rank_set_phrase(&ranks[i], "rank")),
-                           i < LENGTH_OF(gaps)
-                               ? gaps[i].meaning
-                               : "OpenMP ancestry is missing, since the runtime took another "
-                                 "OMPT tool, or none (OMP_TOOL_LIBRARIES, OMP_TOOL)"));
+    if (reason)
+        note_for(verdict, &unlinked, words("OpenMP ancestry is missing, since %s", reason));
+    note_for(verdict, &late,
+             "libhybrid was neither preloaded nor linked into the program itself, so it saw no MPI "
+             "calls, and only the threads that ran OpenMP");
 }
 
 /* Whether a node has fewer ranks with us than the launcher put there. */
@@ -128,4 +136,5 @@ void diagnose_gaps(struct verdict *verdict)
 {
     note_absent_ranks(verdict);
     note_record_gaps(verdict);
+    note_obstacles(verdict);
 }

@@ -163,6 +163,9 @@ const char *activity_words(const struct thread_dump *thread, const struct trace 
     case DOING_WORK:
         break;
     }
+    const char *on_device = thread_device_words(thread);
+    if (on_device)
+        return on_device;
     if (thread->frames.count == 0)
         return "outside MPI";
     if (!top)

@@ -18,7 +18,8 @@ static uint64_t stack_key(uint64_t key, const struct thread_dump *thread)
 
 static uint64_t scope_key(uint64_t key, const struct rank_dump *rank, const struct scope *scope)
 {
-    const uint64_t fields[] = {scope->construct << 16 | scope->kind << 8 | scope->state,
+    const uint64_t fields[] = {(uint64_t)scope->is_undeferred << 24 | scope->construct << 16 |
+                                   scope->kind << 8 | scope->state,
                                scope->site, scope->body,
                                scope->state == SCOPE_RUNNING ? scope->frame : 0};
     key = hash_bytes(key, fields, sizeof fields);

@@ -162,7 +162,7 @@ static void arrange(struct picture *picture)
 static void add_waiter(struct picture *picture, const struct pictured_thread *thread)
 {
     const struct thread_state *state = &thread->dump->state;
-    if (thread_doing(thread->dump) != DOING_WAIT || state->wait < WAIT_CRITICAL ||
+    if (state->failed || thread_doing(thread->dump) != DOING_WAIT || state->wait < WAIT_CRITICAL ||
         state->wait > WAIT_NEST_LOCK)
         return;
     struct pictured_lock *found = NULL;

@@ -4,6 +4,7 @@
 
 #include "format/calls.h"
 #include "format/text.h"
+#include "merge/link/trace.h"
 #include "merge/read/digest.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
@@ -172,7 +173,34 @@ const char *thread_state_name(const struct thread_dump *thread)
                                         [DOING_IDLE] = "idle",
                                         [DOING_EXITED] = "exited"};
     enum doing doing = thread_doing(thread);
+    const struct scope *scope = thread_scope(thread);
+    if (doing == DOING_WORK && thread->state.transfer)
+        return "transfer";
+    if (doing == DOING_WORK && scope && scope_is_for_device(scope))
+        return "target";
     return doing == DOING_WAIT ? wait_name(thread->state.wait) : names[doing];
+}
+
+const char *thread_device_words(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    const struct scope *scope = thread_scope(thread);
+    if (!state->transfer)
+        return scope && scope_is_for_device(scope)
+                   ? words("in a %s for %s", scope_noun(scope), device_words(scope->device))
+                   : NULL;
+    const char *bytes = words_bytes(state->transfer_bytes);
+    const char *device = device_words(state->transfer_device);
+    switch (state->transfer) {
+    case TRANSFER_TO:
+        return words("copying %s to %s", bytes, device);
+    case TRANSFER_FROM:
+        return words("copying %s from %s", bytes, device);
+    case TRANSFER_ALLOCATE:
+        return words("allocating %s on %s", bytes, device);
+    default:
+        return words("freeing memory on %s", device);
+    }
 }
 
 bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind)
@@ -227,4 +255,35 @@ double thread_still_seconds(const struct thread_dump *thread)
     if (state->progress + state->waits + state->calls != state->seen_activity)
         return 0;
     return rank_seconds_since(thread->rank, state->still_since);
+}
+
+static bool has_used_openmp(const struct rank_dump *rank)
+{
+    bool is_suspect = rank->process.obstacles || rank->process.rival_tool;
+    list_each (thread, rank->threads) {
+        if (library_at(rank, thread->state.start_routine) == LIBRARY_OPENMP)
+            return true;
+        for (size_t i = 0; is_suspect && i < thread->frames.count; i++)
+            if (library_at(rank, thread->frames.items[i].pc) == LIBRARY_OPENMP)
+                return true;
+    }
+    return false;
+}
+
+const char *why_ancestry_is_missing(const struct rank_dump *rank)
+{
+    const struct process *process = &rank->process;
+    const struct module *rival = rank_module(rank, process->rival_tool);
+    if (process->openmp || !has_used_openmp(rank))
+        return NULL;
+    if (process->obstacles & OBSTACLE_TOOLS_DISABLED)
+        return "OMP_TOOL forbids the runtime to start any tool. Unset it";
+    if (rival)
+        return words("the OMPT tool in %s comes before libhybrid, and the runtime takes only one. "
+                     "Preload that tool after libhybrid, or name it in OMP_TOOL_LIBRARIES, and "
+                     "both will run",
+                     words_foreign(text_basename(rank_string(rank, rival->path)), SIZE_MAX));
+    if (process->obstacles & OBSTACLE_LOADED_LATE)
+        return "libhybrid was loaded after the OpenMP runtime. Preload it";
+    return "the runtime did not start libhybrid's OMPT tool. It may have been built without OMPT";
 }

@@ -36,6 +36,8 @@ enum doing thread_doing(const struct thread_dump *thread);
 /* As JSON has it: "running", "mpi", "barrier" and so on. */
 const char *thread_state_name(const struct thread_dump *thread);
 const char *wait_name(enum wait_kind kind); /* NULL for none */
+/* "copying 8 MiB to device 0", "in a target region for the host"; NULL if it is doing neither. */
+const char *thread_device_words(const struct thread_dump *thread);
 bool thread_waits_at(const struct thread_dump *thread, enum wait_kind kind);
 /* The numbers of the threads in its team that are at the same OpenMP wait, its own among them. */
 struct rank_set teammates_at(const struct thread_dump *thread);
@@ -47,5 +49,8 @@ bool thread_is_in_callback(const struct thread_dump *thread);
 
 /* For how long it has begun and finished nothing, as far as the monitor saw. */
 double thread_still_seconds(const struct thread_dump *thread);
+
+/* NULL if the rank's threads have their ancestry, or it has not used OpenMP. */
+const char *why_ancestry_is_missing(const struct rank_dump *rank);
 
 #endif

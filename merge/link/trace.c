@@ -47,41 +47,68 @@ static const struct place *physical(const struct place *place)
     return place;
 }
 
-/* clang's code calls the body of an if(0) construct itself, after the runtime has returned, so
- * the address that the runtime's callback noted lies somewhere among the body's frames. */
-static size_t past_outlined_body(const struct rank_dump *rank, const frame_list *frames,
+static unsigned depth_of(const struct place *place)
+{
+    unsigned depth = 0;
+    for (; place->caller; place = place->caller)
+        depth++;
+    return depth;
+}
+
+static size_t next_program_frame(const struct rank_dump *rank, const frame_list *frames,
                                  size_t from)
 {
-    for (size_t i = from ? from - 1 : 0; i < frames->count; i++)
-        if (place_is_outlined(physical(symbolize_frame(rank, &frames->items[i]))))
-            return i + 1;
-    return frames->count;
+    while (from < frames->count && library_at(rank, frames->items[from].pc) != LIBRARY_PROGRAM)
+        from++;
+    return from;
 }
 
-/* The index of the first frame that is older than `scope`; all, if it began on another thread. */
-static size_t end_of_scope(const struct thread_dump *thread, const frame_list *frames,
-                           const struct scope *scope)
+static bool is_at_site(const struct rank_dump *rank, const frame_list *frames, size_t from,
+                       const struct scope *scope)
 {
+    from = next_program_frame(rank, frames, from);
+    return from < frames->count && frames->items[from].pc == scope->site;
+}
+
+static bool is_undeferred(const struct scope *scope)
+{
+    return scope->construct == CONSTRUCT_PLAIN &&
+           (scope->kind == SCOPE_PARALLEL || scope->is_undeferred);
+}
+
+/* clang's code calls the body of an if(0) construct itself, after the runtime has returned, or has
+ * it inlined. The address that the runtime's callback noted then lies somewhere among the body's
+ * frames, and the body ends in the function that holds the site. */
+static struct cut end_of_direct_call(const struct rank_dump *rank, const frame_list *frames,
+                                     struct cut noted, const struct scope *scope)
+{
+    const struct place *site = symbolize_call_site(rank, scope->site);
+    const struct place *creator = physical(site);
+    for (size_t i = noted.frame; creator->entry && i < frames->count; i++) {
+        const struct place *place = symbolize_frame(rank, &frames->items[i]);
+        if (physical(place)->entry == creator->entry && place->module == creator->module)
+            return (struct cut){
+                i, depth_of(place) > depth_of(site) ? depth_of(place) - depth_of(site) : 0};
+    }
+    return noted;
+}
+
+/* Where the frames that are older than `scope` begin; past all, if it began on another thread. */
+static struct cut end_of_scope(const struct thread_dump *thread, const frame_list *frames,
+                               const struct scope *scope)
+{
+    struct cut end = {frames->count};
     if (!scope || scope->state != SCOPE_RUNNING || scope->runner != thread->state.id)
-        return frames->count;
-    /* From the outside, since a signal handler's frames are on another stack. */
-    size_t end = frames->count;
-    while (end > 0 && frames->items[end - 1].sp >= scope->frame &&
-           (frames->items[end - 1].sp <= thread->state.stack_high || !thread->state.stack_high))
-        end--;
-    bool from_libomp = thread->rank->process.openmp & OPENMP_OMPT;
-    if (!from_libomp || end == frames->count ||
-        library_at(thread->rank, frames->items[end].pc) == LIBRARY_OPENMP)
         return end;
-    return past_outlined_body(thread->rank, frames, end);
-}
-
-static bool is_still_at_site(const struct rank_dump *rank, const frame_list *frames, size_t first,
-                             const struct scope *task)
-{
-    while (first < frames->count && library_at(rank, frames->items[first].pc) != LIBRARY_PROGRAM)
-        first++;
-    return first < frames->count && frames->items[first].pc == task->site;
+    /* From the outside, since a signal handler's frames are on another stack. */
+    while (
+        end.frame > 0 && frames->items[end.frame - 1].sp >= scope->frame &&
+        (frames->items[end.frame - 1].sp <= thread->state.stack_high || !thread->state.stack_high))
+        end.frame--;
+    bool may_be_direct = (thread->rank->process.openmp & OPENMP_OMPT) && is_undeferred(scope);
+    return may_be_direct && !is_at_site(thread->rank, frames, end.frame, scope)
+               ? end_of_direct_call(thread->rank, frames, end, scope)
+               : end;
 }
 
 /* The directive's own line takes the place of the call that the compiler made of it. */
@@ -104,11 +131,12 @@ static bool add_creator_frames(struct link *link, const struct rank_dump *rank, 
     if (!creator || scope->state != SCOPE_RUNNING)
         return false;
     const frame_list *frames = &creator->frames;
-    size_t first = end_of_scope(creator, frames, scope);
-    if (scope->kind != SCOPE_PARALLEL && !is_still_at_site(rank, frames, first, scope))
+    struct cut first = end_of_scope(creator, frames, scope);
+    if (scope->kind != SCOPE_PARALLEL && !is_undeferred(scope) &&
+        !is_at_site(rank, frames, first.frame, scope))
         return false;
-    size_t end = end_of_scope(creator, frames, rank_scope(rank, scope->parent));
-    add_from_site(link, rank, view_frames(rank, frames, first, end, view));
+    struct cut end = end_of_scope(creator, frames, rank_scope(rank, scope->parent));
+    add_from_site(link, rank, view_between(rank, frames, first, end, view));
     return link->frames.count > 0;
 }
 
@@ -137,7 +165,7 @@ static void find_body(struct link *link, const struct thread_dump *thread)
     struct scope *scope = &link->scope;
     if (!thread || scope->body || scope->state != SCOPE_RUNNING)
         return;
-    for (size_t i = end_of_scope(thread, &thread->frames, scope); i-- > 0;) {
+    for (size_t i = end_of_scope(thread, &thread->frames, scope).frame; i-- > 0;) {
         const struct frame *frame = &thread->frames.items[i];
         const struct place *place = physical(symbolize_frame(thread->rank, frame));
         if (place->library != LIBRARY_PROGRAM)
@@ -191,15 +219,15 @@ struct trace trace_of(const struct thread_dump *thread, enum view view)
     const struct scope *scope = thread_scope(thread);
     const frame_list *frames =
         view == VIEW_USER && thread->throw_frames.count ? &thread->throw_frames : &thread->frames;
-    size_t end = view == VIEW_USER ? end_of_scope(thread, frames, scope) : frames->count;
+    struct cut end = end_of_scope(thread, frames, view == VIEW_USER ? scope : NULL);
     struct trace trace = {
-        .frames = view_frames(rank, frames, 0, end, view),
+        .frames = view_between(rank, frames, (struct cut){0}, end, view),
         .ancestry =
             ancestry_of(rank, &rank->referents, scope ? scope->index : 0, thread_member(thread)),
     };
     /* It failed where the program has no frame at all. */
     if (trace.frames.count == 0 && (thread->state.failed || thread_is_helper(thread)))
-        trace.frames = view_frames(rank, frames, 0, end, VIEW_MACHINE);
+        trace.frames = view_between(rank, frames, (struct cut){0}, end, VIEW_MACHINE);
     if (frames->count == 0)
         add_recorded_call(&trace.frames, thread);
     const struct thread_dump *member = thread;
@@ -216,14 +244,14 @@ stretch_list stretches_of(const struct thread_dump *thread, enum view view)
     const frame_list *frames = &thread->frames;
     stretch_list stretches = {0};
     struct stretch next = {.scope = thread_scope(thread), .member = thread_member(thread)};
-    for (size_t first = 0; stretches.count <= rank->referents.scopes.count;) {
+    for (struct cut first = {0}; stretches.count <= rank->referents.scopes.count;) {
         const struct scope *scope = next.scope;
-        size_t end = end_of_scope(thread, frames, scope);
-        end = end < first ? first : end;
-        next.frames = view_frames(rank, frames, first, end, view);
+        struct cut end = end_of_scope(thread, frames, scope);
+        end = end.frame < first.frame ? first : end;
+        next.frames = view_between(rank, frames, first, end, view);
         if (stretches.count == 0 && next.frames.count == 0 &&
             (thread->state.failed || thread_is_helper(thread)))
-            next.frames = view_frames(rank, frames, first, end, VIEW_MACHINE);
+            next.frames = view_between(rank, frames, first, end, VIEW_MACHINE);
         if (stretches.count == 0 && frames->count == 0)
             add_recorded_call(&next.frames, thread);
         list_add(stretches, next);
@@ -277,7 +305,9 @@ bool scope_is_for_device(const struct scope *scope)
 
 const char *device_words(int device)
 {
-    return device == DEVICE_HOST ? "the host" : words("device %d", device);
+    return device == DEVICE_HOST ? "the host"
+           : device < 0          ? "a device"
+                                 : words("device %d", device);
 }
 
 static uint64_t frames_hash(uint64_t hash, const shown_frames *frames)

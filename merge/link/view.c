@@ -10,6 +10,8 @@ enum { LONGEST_CYCLE = 8, FEWEST_TURNS = 4 };
 struct viewing {
     const struct rank_dump *rank;
     const frame_list *frames;
+    struct cut first;
+    struct cut end;
     shown_frames shown;
 };
 
@@ -21,6 +23,12 @@ static const struct place *place_at(const struct viewing *viewing, size_t index)
 static void show(struct viewing *viewing, const struct place *place, size_t index)
 {
     list_add(viewing->shown, {place, (uint32_t)index, 0});
+}
+
+static bool is_within_cuts(const struct viewing *viewing, size_t index, unsigned depth)
+{
+    return (index != viewing->first.frame || depth >= viewing->first.inlined) &&
+           (index != viewing->end.frame || depth < viewing->end.inlined);
 }
 
 static const struct place *renamed(const struct place *place, const char *name)
@@ -60,10 +68,13 @@ static void show_excursion(struct viewing *viewing, size_t first, size_t end, bo
 /* clang puts up to three functions around one body. */
 static void show_program_frame(struct viewing *viewing, const struct place *place, size_t index)
 {
-    for (; place; place = place->caller) {
+    for (unsigned depth = 0; place; place = place->caller, depth++) {
         const struct shown_frame *last = viewing->shown.count ? list_last(viewing->shown) : NULL;
-        if (!last || last->number + 1 < index || !place_is_outlined(last->place) ||
-            !place_is_outlined(place) || strstr(place->function, "._omp_fn."))
+        bool is_wrapper = place->function
+                              ? place_is_outlined(place) && !strstr(place->function, "._omp_fn.")
+                              : place->inlined;
+        if (is_within_cuts(viewing, index, depth) &&
+            (!last || last->number + 1 < index || !place_is_outlined(last->place) || !is_wrapper))
             show(viewing, place, index);
     }
 }
@@ -92,7 +103,8 @@ static void show_user_view(struct viewing *viewing, size_t first, size_t end)
                        !place_at(viewing, i + 1)->exported &&
                        place_at(viewing, i + 1)->library == LIBRARY_SYSTEM;
         show_program_frame(viewing, is_main ? renamed(place, "main") : place, i);
-        list_last(viewing->shown)->repeats += viewing->frames->items[i].omitted;
+        if (viewing->shown.count)
+            list_last(viewing->shown)->repeats += viewing->frames->items[i].omitted;
     }
     if (excursion < end)
         show_excursion(viewing, excursion, end, false);
@@ -133,18 +145,28 @@ static shown_frames fold_recursion(const shown_frames *shown)
     return folded;
 }
 
+shown_frames view_between(const struct rank_dump *rank, const frame_list *frames, struct cut first,
+                          struct cut end, enum view view)
+{
+    struct viewing viewing = {.rank = rank, .frames = frames, .first = first, .end = end};
+    size_t past = end.frame + (end.inlined > 0);
+    if (view == VIEW_USER) {
+        show_user_view(&viewing, first.frame, past);
+        return fold_recursion(&viewing.shown);
+    }
+    for (size_t i = first.frame; i < past; i++) {
+        unsigned depth = 0;
+        for (const struct place *place = place_at(&viewing, i); place; place = place->caller)
+            if (is_within_cuts(&viewing, i, depth++))
+                show(&viewing, place, i);
+        if (viewing.shown.count)
+            list_last(viewing.shown)->repeats = frames->items[i].omitted;
+    }
+    return viewing.shown;
+}
+
 shown_frames view_frames(const struct rank_dump *rank, const frame_list *frames, size_t first,
                          size_t end, enum view view)
 {
-    struct viewing viewing = {.rank = rank, .frames = frames};
-    if (view == VIEW_USER) {
-        show_user_view(&viewing, first, end);
-        return fold_recursion(&viewing.shown);
-    }
-    for (size_t i = first; i < end; i++) {
-        for (const struct place *place = place_at(&viewing, i); place; place = place->caller)
-            show(&viewing, place, i);
-        list_last(viewing.shown)->repeats = frames->items[i].omitted;
-    }
-    return viewing.shown;
+    return view_between(rank, frames, (struct cut){first}, (struct cut){end}, view);
 }

@@ -23,4 +23,13 @@ typedef LIST(struct shown_frame) shown_frames;
 shown_frames view_frames(const struct rank_dump *rank, const frame_list *frames, size_t first,
                          size_t end, enum view view);
 
+/* A boundary that may lie within a frame, after its innermost `inlined` functions. */
+struct cut {
+    size_t frame;
+    unsigned inlined;
+};
+
+shown_frames view_between(const struct rank_dump *rank, const frame_list *frames, struct cut first,
+                          struct cut end, enum view view);
+
 #endif

@@ -64,7 +64,9 @@ json_t *json_link(const struct link *link)
     if (scope->kind == SCOPE_TASKLOOP)
         json_object_set_new(entry, "taskloop", json_true());
     if (scope_is_for_device(scope))
-        json_object_set_new(entry, "device", json_count(scope->device));
+        json_object_set_new(entry, "device",
+                            scope->device == DEVICE_HOST ? json_string("host")
+                                                         : json_count(scope->device));
     if (scope->elided && scope->depth == 0)
         json_object_set_new(entry, "omitted", json_integer(scope->elided));
     json_object_set_new(entry, "frames", json_frames(&link->frames));

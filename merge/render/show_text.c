@@ -4,6 +4,7 @@
 #include "merge/link/activity.h"
 #include "merge/link/threads.h"
 #include "merge/render/show.h"
+#include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 const char *show_scope_words(const struct scope *scope)
@@ -14,8 +15,12 @@ const char *show_scope_words(const struct scope *scope)
 const char *show_state_words(const struct pictured_thread *thread)
 {
     const struct thread_dump *dump = thread->dump;
-    if (dump->state.failed)
-        return words("got %s", signal_name(dump->state.failed));
+    if (dump->state.failed) {
+        const struct place *top =
+            dump->frames.count ? symbolize_frame(dump->rank, dump->frames.items) : NULL;
+        return words("got %s%s", signal_name(dump->state.failed),
+                     top && top->library == LIBRARY_OPENMP ? words(" inside %s", top->module) : "");
+    }
     if (thread_doing(dump) == DOING_WORK && thread_is_new_worker(dump) && !thread_scope(dump))
         return "idle";
     return activity_words(dump, &thread->trace, DETAIL_EXACT);

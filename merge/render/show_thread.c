@@ -47,7 +47,7 @@ static void add_frames(struct listing *listing, const shown_frames *frames, cons
         const char *more = NULL;
         if (place_is_outlined(place))
             more = body_label(frame_is_body(frames, frame) ? link : NULL);
-        if (is_own && place->module && !listing->has_quoted_source) {
+        if (is_own && place->module && frame->number != NO_FRAME && !listing->has_quoted_source) {
             more = words_join(more, "   ", place_source(place));
             listing->has_quoted_source = true;
         }
@@ -67,8 +67,9 @@ static void add_frames(struct listing *listing, const shown_frames *frames, cons
 /* Where in its creator the link leads. */
 static const char *landing_words(const struct picture *picture, const struct link *link)
 {
-    if (link->creator_is_there)
-        return words(", frame #%u", link->frames.items[0].number);
+    list_each (frame, link->frames)
+        if (link->creator_is_there && frame->place->library == LIBRARY_PROGRAM)
+            return words(", frame #%u", frame->number);
     const struct branch *parent = picture_branch(picture, link->scope.parent);
     if (!parent || parent->scope->kind == SCOPE_PARALLEL)
         return link->site->function && !place_is_outlined(link->site)

@@ -63,6 +63,12 @@ static void print_seat(const struct tree *tree, int depth, const char *label, co
         print_seat(tree, depth + 2, words("[%s] id %u", longer, member->thread->dump->state.id),
                    longer, member->thread, opened);
     }
+    /* libgomp runs the teams of a league one after the other. */
+    if (opened->members.count < opened->scope->team_size &&
+        opened->scope->construct != CONSTRUCT_TEAMS)
+        print_at(tree, depth + 2,
+                 words("%zu more had not entered it yet",
+                       opened->scope->team_size - opened->members.count));
 }
 
 static void print_thread_tree(const struct tree *tree)

@@ -33,7 +33,7 @@ bool place_is_outlined(const struct place *place)
 {
     const char *name = place->function;
     return name && (strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined") ||
-                    strstr(name, ".omp_task_entry."));
+                    strstr(name, ".omp_task_entry.") || text_starts(name, "__omp_offloading_"));
 }
 
 uint64_t place_hash(uint64_t hash, const struct place *place)
