@@ -40,10 +40,13 @@ const struct core_file *core_load(const struct invocation *invocation, const str
     const struct rank_set *wanted = flag_set(invocation, flags, FLAG_RANKS);
     if (wanted && rank_set_count(wanted) != 1)
         fail_usage("--rank takes one rank");
-    const struct rank_dump *rank = choose_rank(source_load(invocation, flags), wanted);
+    const struct job *job = source_load_summaries(invocation, flags);
+    const struct rank_dump *summary = choose_rank(job, wanted);
+    const struct rank_dump *rank = job_full_rank(job, summary->process.rank);
+    if (!rank)
+        fail("cannot read %s again", summary->path);
     const char *problem;
-    const struct core_file *core =
-        core_file_open(rank, flag_value(invocation, FLAG_PROGRAM, NULL), &problem);
+    const struct core_file *core = core_file_open(rank, &problem);
     if (!core)
         fail("%s", problem);
     list_each (module, core->unreliable)

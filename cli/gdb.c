@@ -6,7 +6,7 @@
 #include "merge/util/words.h"
 #include "merge/vars/gdb.h"
 
-static const struct flag flags[] = {CORE_FLAGS, {0}};
+static const struct flag flags[] = {SOURCE_FLAGS, {0}};
 
 static void introduce(const struct core_file *core)
 {
@@ -27,6 +27,8 @@ static int open_in_gdb(int count, char **arguments)
     struct invocation invocation = parse_arguments(ours, arguments, flags, false);
     const struct core_file *core = core_load(&invocation, flags);
     string_list command = gdb_arguments(core, invocation.values[FLAG_DEBUG_DIR]);
+    list_each (folder, invocation.values[FLAG_SOURCE_DIR])
+        list_add(command, words("--directory=%s", *folder));
     for (int i = ours + 1; i < count; i++)
         list_add(command, arguments[i]);
     list_add(command, NULL);

@@ -7,10 +7,10 @@
 #include "merge/render/variables.h"
 #include "merge/util/words.h"
 
-enum { FLAG_THREAD = CORE_FLAG_COUNT, FLAG_FORMAT };
+enum { FLAG_THREAD = SOURCE_FLAG_COUNT, FLAG_FORMAT };
 
 static const struct flag flags[] = {
-    CORE_FLAGS,
+    SOURCE_FLAGS,
     {"thread", "SET", "only the threads with these ids. With no NAME, one thread's locals"},
     {"format", "FORMAT", "text (the default) or json"},
     {0},

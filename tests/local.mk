@@ -22,3 +22,4 @@ include tests/hangs/local.mk
 include tests/stacks/local.mk
 include tests/tutorial/local.mk
 include tests/formats/local.mk
+include tests/variables/local.mk

@@ -9,6 +9,7 @@
 
 #include "format/run_folder.h"
 #include "merge/read/sections.h"
+#include "merge/symbolize/moved.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -113,6 +114,18 @@ static range_list left_out_of(struct contents *contents)
     return left_out;
 }
 
+/* NULL if it is not at hand. */
+static const char *file_of(const struct module *module, const char *original)
+{
+    if (symbolize_is_file_of(module, original))
+        return original;
+    string_list copies = moved_binaries(original);
+    list_each (copy, copies)
+        if (symbolize_is_file_of(module, *copy))
+            return *copy;
+    return NULL;
+}
+
 static const char *find_binaries(struct core_file *core, uint64_t entry)
 {
     const struct rank_dump *rank = core->rank;
@@ -120,28 +133,29 @@ static const char *find_binaries(struct core_file *core, uint64_t entry)
     if (!executable)
         return "the dump does not list the executable";
     const char *original = rank_string(rank, executable->path);
-    if (core->program && !symbolize_is_file_of(executable, core->program))
-        return words("%s is not the executable that ran, %s", core->program, original);
-    if (!core->program && !symbolize_is_file_of(executable, original))
-        return words("%s %s. Name a copy of the one that ran with --program", original,
+    if (!(core->program = file_of(executable, original)))
+        return words("%s %s. Say with --binary-dir where the one that ran is", original,
                      access(original, R_OK) == 0 ? "has changed since the run"
                                                  : "is not there, or cannot be read");
-    core->program = core->program ? core->program : original;
     list_each (module, rank->modules) {
-        const char *path = rank_string(rank, module->path);
-        if (module != executable && !module->unloaded && path[0] == '/' &&
-            !symbolize_is_file_of(module, path))
+        original = rank_string(rank, module->path);
+        if (module == executable || module->unloaded || original[0] != '/')
+            continue;
+        /* gdb looks for a library elsewhere only if there is none at its path. */
+        const char *path = file_of(module, original);
+        if (path == original || (path && access(original, F_OK) != 0))
+            list_add(core->libraries, path);
+        else
             list_add(core->unreliable, module);
     }
     return NULL;
 }
 
-struct core_file *core_file_open(const struct rank_dump *rank, const char *program,
-                                 const char **problem)
+struct core_file *core_file_open(const struct rank_dump *rank, const char **problem)
 {
     struct core_file *core = NEW(struct core_file);
     struct contents contents = {0};
-    *core = (struct core_file){.rank = rank, .path = core_path_of(rank), .program = program};
+    *core = (struct core_file){.rank = rank, .path = core_path_of(rank)};
     *problem = core->path ? read_contents(&contents, core->path) : "it is not there";
     if (!*problem && contents.pid != rank->process.pid)
         *problem = "it is not of the process that wrote the dump";

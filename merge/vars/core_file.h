@@ -11,6 +11,7 @@ struct core_file {
     const struct rank_dump *rank;
     const char *path;
     const char *program;
+    string_list libraries;                  /* where they are now */
     range_list left_out;                    /* of the modules' writable data */
     LIST(const struct module *) unreliable; /* libraries that are gone, or have changed */
 };
@@ -18,10 +19,8 @@ struct core_file {
 /* Where the rank's core would be; NULL if it is not there. */
 const char *core_path_of(const struct rank_dump *rank);
 
-/* `program` replaces the executable's path in the run, unless it is NULL. Returns NULL if the core
- * is damaged or the executable is not the one that ran; *problem then says so. */
-struct core_file *core_file_open(const struct rank_dump *rank, const char *program,
-                                 const char **problem);
+/* NULL if the core is damaged, or the executable that ran is not at hand; *problem says which. */
+struct core_file *core_file_open(const struct rank_dump *rank, const char **problem);
 
 bool core_file_distrusts(const struct core_file *core, uint64_t address);
 

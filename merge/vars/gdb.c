@@ -22,17 +22,16 @@ struct gdb {
     bool dead;
 };
 
-/* For libraries that the program opened by a relative path. */
-static const char *library_folders(const struct rank_dump *rank)
+/* For libraries that have moved, or that the program opened by a relative path. */
+static const char *library_folders(const struct core_file *core)
 {
-    const char *folders = ":";
-    list_each (module, rank->modules) {
-        const char *path = rank_string(rank, module->path);
-        const char *folder = words(":%.*s:", (int)(text_basename(path) - path), path);
-        if (path[0] == '/' && !strpbrk(path, ":\n") && !strstr(folders, folder))
-            folders = words("%s%s", folders, folder + 1);
+    const char *folders = "";
+    list_each (path, core->libraries) {
+        const char *folder = words("%.*s", (int)(text_basename(*path) - *path), *path);
+        if (!strpbrk(folder, ":\n") && !strstr(words(":%s:", folders), words(":%s:", folder)))
+            folders = words_join(folders, ":", folder);
     }
-    return words("%.*s", (int)strlen(folders + 1) - 1, folders + 1);
+    return folders ? folders : "";
 }
 
 string_list gdb_arguments(const struct core_file *core, string_list debug_folders)
@@ -46,7 +45,7 @@ string_list gdb_arguments(const struct core_file *core, string_list debug_folder
         "set libthread-db-search-path $sdir", /* the system's, never one beside the program's libc
                                                */
         "set print thread-events off",
-        words("set solib-search-path %s", library_folders(core->rank)),
+        words("set solib-search-path %s", library_folders(core)),
         words("set debug-file-directory %s", words_join(debug_path, ":", "/usr/lib/debug")),
     };
     string_list arguments = {0};

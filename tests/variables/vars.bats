@@ -169,11 +169,10 @@ check_pi() {
     launch none 1 "./odd 'app"
     cp "$BUILD/hybrid" "odd 'app"
     run hybrid vars factor
-    assert_matches "$status $output" "'app has changed since the run. .* --program"
-    run hybrid gdb --program "$BUILD/hybrid"
-    assert_matches "$output" 'is not the executable that ran'
-    cp "$APP" "kept 'app"
-    vars --program "kept 'app" factor
+    assert_matches "$status $output" "'app has changed since the run. .* --binary-dir"
+    mkdir "kept 'here"
+    cp "$APP" "kept 'here/odd 'app"
+    vars --binary-dir "kept 'here" factor
     assert_rows factor .value 1.5
     cp "$APP" "odd 'app"
 
@@ -194,4 +193,20 @@ check_pi() {
     run hybrid vars factor
     assert_equal "$status" 1
     assert_matches "$output" 'rank.0.core: it is no ELF core'
+}
+
+@test "a library that was opened late is found from any folder, and not read once it has changed" {
+    mkdir lib elsewhere
+    compile variables/programs/plugin.c none gcc -O0 -shared -fPIC
+    cp "$APP" lib/plugin.so
+    compile variables/programs/plugin.c none gcc -O0 -DHOST
+    launch none 1 "$APP"
+    cd elsewhere
+    vars .. turn loads
+    assert_rows turn '"\(.value) \(.sharing)"' '50 threadprivate 51 threadprivate'
+    assert_all loads .value 2
+    gcc -g -O1 -fopenmp -shared -fPIC "$SOURCE" -o ../lib/plugin.so
+    run hybrid vars .. turn loads
+    assert_matches "$output" 'plugin.so is gone or has changed since the run'
+    refute_matches "$output" ' [0-9]+$'
 }
