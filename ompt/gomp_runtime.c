@@ -136,7 +136,8 @@ const struct gomp_runtime *gomp_runtime_search(uintptr_t code)
         gomp_current_runtime = any ? runtime_in(any) : NULL;
     }
     if (!gomp_current_runtime) {
-        say("the program calls OpenMP, but has loaded no OpenMP runtime");
+        say("the program calls OpenMP, but has loaded no OpenMP runtime. If it is linked with "
+            "-lhybrid, put -Wl,--no-as-needed before that");
         abort();
     }
     return gomp_current_runtime;

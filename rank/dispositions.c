@@ -108,6 +108,13 @@ void dispositions_take(void)
             take(signal);
 }
 
+void disposition_notice_reset(int signal)
+{
+    struct sigaction current;
+    if (LIBC(sigaction)(signal, NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+        take(signal);
+}
+
 void dispositions_give_back(void)
 {
     STORE(taken, false);

@@ -21,6 +21,10 @@ enum signal_role signal_role(int signal);
 void dispositions_take(void);
 void dispositions_give_back(void);
 
+/* For where we do not stand in front of sigaction(): takes the signal again if a handler has put
+ * its default action back. */
+void disposition_notice_reset(int signal);
+
 /* What the program would have the signal do now. */
 struct sigaction disposition_of(int signal);
 /* The same on delivery, which uses up a one-shot handler. */

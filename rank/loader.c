@@ -35,9 +35,13 @@ void *libc_function(enum libc_function function)
 #define AS_NAME(name) #name,
     static const char *const names[] = {LIBC_FUNCTIONS(AS_NAME)};
     static void *functions[LIBC_FUNCTION_COUNT];
-    if (UNLIKELY(!LOAD(functions[function])))
-        for (int i = 0; i < LIBC_FUNCTION_COUNT; i++)
-            STORE(functions[i], symbol_find(RTLD_NEXT, names[i]));
+    if (UNLIKELY(!LOAD(functions[function]))) {
+        for (int i = 0; i < LIBC_FUNCTION_COUNT; i++) {
+            /* As a dependency of another library, we come after libc. */
+            void *next = symbol_find(RTLD_NEXT, names[i]);
+            STORE(functions[i], next ? next : symbol_find(RTLD_DEFAULT, names[i]));
+        }
+    }
     return functions[function];
 }
 

@@ -41,11 +41,21 @@ static void become_inert_in_child(void)
     job_abandon();
 }
 
+/* As when one release is linked into the program and another is preloaded. */
+static bool is_second_copy(void)
+{
+    const void *first = symbol_find(RTLD_DEFAULT, "hybrid_functions_1");
+    Dl_info theirs;
+    Dl_info ours;
+    return first && dladdr(first, &theirs) && dladdr(&rank, &ours) &&
+           theirs.dli_fbase != ours.dli_fbase;
+}
+
 static void prepare(void)
 {
     libc_function(LIBC_ID_sigaction);
     settings_read(&rank.settings, environ, NULL);
-    if (rank.settings.disable)
+    if (rank.settings.disable || is_second_copy())
         STORE(rank.phase, RANK_INERT);
     job_leave_after_exec();
     endings_prepare();

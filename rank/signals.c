@@ -100,6 +100,8 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
     failure_suspect(&fault->cause);
     call_handler(action, info, context);
     STORE(thread->fault, NULL);
+    if (record->process.obstacles & OBSTACLE_LOADED_LATE)
+        disposition_notice_reset(info->si_signo);
 
     /* Otherwise it is repaired, or it strikes again and we come back here. */
     if (was_raised_again(info->si_signo) || comes_from_abort(fault)) {

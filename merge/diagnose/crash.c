@@ -85,6 +85,9 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
     if (cause->address < NULL_PAGE_BYTES)
         return "That is a null pointer, or an array that is not allocated.";
     const struct scope *scope = thread ? thread_scope(thread) : NULL;
+    if (scope && scope_is_for_device(scope))
+        return "Check the construct's map clauses: each array section must lie within its array, "
+               "and cover all that the region uses.";
     if (scope && scope->kind != SCOPE_PARALLEL)
         return "Check the indices on that line, and that its data outlives the task: a task can "
                "run "
@@ -115,6 +118,8 @@ void explain_crash(struct verdict *verdict, const struct rank_dump *rank,
     if (top && top->library != LIBRARY_PROGRAM && cause->code > 0)
         verdict_detail(verdict, "It struck inside %s%s.", top->module,
                        top->function ? words(", in %s", place_name(top)) : "");
+    if (thread->state.transfer)
+        verdict_detail(verdict, "The thread was %s.", thread_device_words(thread));
     if (cause->flags & CAUSE_HANDLER_STUCK)
         verdict_detail(verdict,
                        "A handler for this signal, the program's or a library's, never finished.");

@@ -62,7 +62,9 @@ const struct scope *thread_scope(const struct thread_dump *thread)
 
 int thread_member(const struct thread_dump *thread)
 {
-    if (thread_team(thread) || thread->state.role == ROLE_OPENMP)
+    /* libomp's threads for deferred target regions run tasks, but are in no team. */
+    bool is_teamless = !thread->state.team && thread->state.scope;
+    if (thread_team(thread) || (thread->state.role == ROLE_OPENMP && !is_teamless))
         return thread->state.thread_num < 0 ? 0 : thread->state.thread_num;
     return thread->state.role == ROLE_MAIN ? 0 : -1;
 }

@@ -158,6 +158,21 @@ static void add_recorded_frames(struct link *link, const struct rank_dump *rank)
         frame->number = NO_FRAME;
 }
 
+/* The kernel is in a file of its own, and the call that launches it often has no line. */
+static void take_line_from_kernel(struct link *link, const struct rank_dump *rank, uint64_t kernel)
+{
+    const struct place *start =
+        symbolize_construct(rank, &(struct scope){.site = link->scope.site, .body = kernel});
+    if (!start->line)
+        return;
+    struct place *site = NEW(struct place);
+    *site = *link->site;
+    site->file = start->file;
+    site->source_path = start->source_path;
+    site->line = start->line;
+    link->site = site;
+}
+
 /* libomp does not tell the body, and after a tail call its site is off or missing. But a thread
  * that runs the body has it on its stack. */
 static void find_body(struct link *link, const struct thread_dump *thread)
@@ -165,15 +180,22 @@ static void find_body(struct link *link, const struct thread_dump *thread)
     struct scope *scope = &link->scope;
     if (!thread || scope->body || scope->state != SCOPE_RUNNING)
         return;
+    bool is_kernel = scope->construct == CONSTRUCT_TARGET;
+    const char *mark = is_kernel                       ? "__omp_offloading_"
+                       : scope->kind == SCOPE_PARALLEL ? ".omp_outlined"
+                                                       : ".omp_task_entry.";
     for (size_t i = end_of_scope(thread, &thread->frames, scope).frame; i-- > 0;) {
         const struct frame *frame = &thread->frames.items[i];
         const struct place *place = physical(symbolize_frame(thread->rank, frame));
         if (place->library != LIBRARY_PROGRAM)
             continue;
-        if (place->entry &&
-            strstr(place->function ? place->function : "",
-                   scope->kind == SCOPE_PARALLEL ? ".omp_outlined" : ".omp_task_entry.")) {
-            scope->body = frame->pc - place->offset + place->entry;
+        if (!place->entry || !place->function || !strstr(place->function, mark))
+            return;
+        uint64_t body = frame->pc - place->offset + place->entry;
+        if (is_kernel) {
+            take_line_from_kernel(link, thread->rank, body);
+        } else {
+            scope->body = body;
             link->site = symbolize_construct(thread->rank, scope);
         }
         return;

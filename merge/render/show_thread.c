@@ -163,7 +163,8 @@ static void add_stretches(struct listing *listing)
         if ((!stretch->scope && stretch->frames.count == 0) ||
             (continues && followed_link(listing, &inner.scope)))
             continue;
-        if (!is_first && !continues && inner.scope.kind != SCOPE_PARALLEL)
+        if (!is_first && !continues && inner.scope.kind != SCOPE_PARALLEL &&
+            (stretch->scope || stretch_top(stretch)))
             add_suspension(listing, stretch);
         add_frames(listing, continues ? &inner.frames : &stretch->frames,
                    stretch->scope ? &link : NULL);
