@@ -7,6 +7,8 @@ hybrid_SOURCES = \
 	cli/core.c \
 	cli/core.h \
 	cli/gdb.c \
+	cli/library.c \
+	cli/library.h \
 	cli/main.c \
 	cli/merge.c \
 	cli/run.c \
@@ -19,3 +21,5 @@ hybrid_SOURCES = \
 	cli/stacks_static.h \
 	cli/vars.c \
 	cli/warn.c
+
+include cli/doctor/local.mk

@@ -1,17 +1,14 @@
 #include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "config.h"
+#include "cli/library.h"
 #include "format/settings.h"
 #include "format/text.h"
 #include "merge/util/words.h"
-
-#define LIBRARY "libhybrid.so"
 
 static const struct flag *setting_flags(void)
 {
@@ -34,24 +31,6 @@ static const struct flag *setting_flags(void)
     return flags;
 }
 
-/* Relative to this program, so that an installed tree can be moved. */
-static const char *find_library(void)
-{
-    static const char *const places[] = {".libs", "../lib", "../lib64", "../lib/x86_64-linux-gnu"};
-    char self[PATH_MAX] = "";
-    char found[PATH_MAX];
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-        for (size_t i = 0; i < LENGTH_OF(places); i++)
-            if (realpath(
-                    words("%.*s%s/" LIBRARY, (int)(text_basename(self) - self), self, places[i]),
-                    found))
-                return words("%s", found);
-    if (access(LIBDIR "/" LIBRARY, R_OK) != 0)
-        fail("cannot find " LIBRARY " near %s or in " LIBDIR "; install both into one prefix",
-             self);
-    return LIBDIR "/" LIBRARY;
-}
-
 static void prepend(const char *variable, const char *item)
 {
     setenv(variable, words_join(item, ":", getenv(variable)), true);
@@ -59,12 +38,13 @@ static void prepend(const char *variable, const char *item)
 
 static void preload(void)
 {
-    const char *library = find_library();
     const char *already = getenv("LD_PRELOAD");
     if (already && strstr(already, LIBRARY))
         return;
-    if (strchr(library, ':'))
-        fail("the loader cannot preload a path with a colon: move %s", library);
+    const char *problem;
+    const char *library = find_library(&problem);
+    if (!library)
+        fail("%s", problem);
     /* LD_PRELOAD is split at blanks too, but the search path is not. */
     if (strchr(library, ' ')) {
         prepend("LD_LIBRARY_PATH", words("%.*s", (int)(text_basename(library) - library), library));

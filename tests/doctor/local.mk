@@ -1,0 +1,2 @@
+JOB_TESTS += tests/doctor/doctor.bats
+EXTRA_DIST += tests/doctor/programs
