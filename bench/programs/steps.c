@@ -38,7 +38,7 @@ static void crash(void)
 {
     printf("crash at %.6f\n", nanoseconds(CLOCK_REALTIME) / 1e9);
     fflush(stdout);
-    int *volatile nowhere = NULL;
+    volatile int *volatile nowhere = NULL;
     *nowhere = 1;
 }
 

@@ -1,2 +1,2 @@
 JOB_TESTS += tests/stacks/measure.bats tests/stacks/overflow.bats
-EXTRA_DIST += bench tests/stacks/programs tests/stacks/stacks.bash
+EXTRA_DIST += tests/stacks/programs tests/stacks/stacks.bash

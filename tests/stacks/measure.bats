@@ -108,7 +108,7 @@ teardown() { job_teardown; }
 
 @test "the benchmark runs its variants to correct results" {
     need mpif90.mpich
-    HYBRID=$BUILD/hybrid MPIF90=mpif90.mpich MPIRUN='mpirun.mpich -iface lo' \
+    BUILD_DIR=$BUILD MPIF90=mpif90.mpich MPIRUN='mpirun.mpich -iface lo' \
         run timeout 120 "$TESTS/../bench/stacks" 1 213 1
     assert_equal "$status" 0
     assert_equal "$(grep -cE '^(growth|heap|again) +[0-9.]+ CPU s.*against ample' <<<"$output")" 3
