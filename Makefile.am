@@ -9,9 +9,9 @@ noinst_LIBRARIES = libmerge.a
 bin_PROGRAMS = hybrid
 noinst_PROGRAMS =
 include_HEADERS = include/hybrid.h include/hybrid.f90
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = hybrid.pc
-EXTRA_DIST = README.md docs mpi-examples scripts ompt/libhybrid.map
+CLEANFILES =
+EXTRA_DIST = README README.md docs mpi-examples scripts ompt/libhybrid.map \
+	debian/changelog debian/control debian/rules debian/source/format
 
 libformat_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
 
@@ -36,4 +36,5 @@ include merge/local.mk
 include merge/render/html/local.mk
 include cli/local.mk
 include bench/local.mk
+include share/local.mk
 include tests/local.mk

@@ -44,5 +44,5 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [AC_MSG_WARN([no cmocka (libcmocka-dev): make check will leave out the unit tests])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CONFIG_FILES([Makefile hybrid.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -23,3 +23,4 @@ include tests/stacks/local.mk
 include tests/tutorial/local.mk
 include tests/formats/local.mk
 include tests/variables/local.mk
+include tests/install/local.mk

@@ -5,12 +5,7 @@ load ../lib/job
 load ../rig/slurm
 load harm
 
-setup_file() {
-    local why
-    if why=$(slurm_unavailable); then skip "$why"; fi
-    slurm_start "$BATS_FILE_TMPDIR"
-}
-
+setup_file() { slurm_start_or_skip; }
 teardown_file() { slurm_stop; }
 
 setup() {
