@@ -24,3 +24,4 @@ include tests/tutorial/local.mk
 include tests/formats/local.mk
 include tests/variables/local.mk
 include tests/install/local.mk
+include tests/doctor/local.mk

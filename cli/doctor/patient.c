@@ -2,17 +2,29 @@
  */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/library.h"
 #include "format/text.h"
 #include "merge/util/words.h"
 
 enum { THREADS = 2, PATIENCE_SECONDS = 120 };
 
 static int *volatile nowhere;
+
+/* A program has its runtimes from the start, which is when the library looks for them. */
+static void start_again_with(const char *path, char **arguments)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+    if (!*path || !preloaded || strstr(preloaded, path) || strpbrk(path, " :"))
+        return;
+    setenv("LD_PRELOAD", words("%s:%s", preloaded, path), true);
+    execl(own_path(), own_path(), arguments[0], arguments[1], arguments[2], arguments[3], NULL);
+}
 
 static void load(const char *path)
 {
@@ -52,6 +64,8 @@ static int be_patient(int count, char **arguments)
     const char *mpi = arguments[2];
     const char *openmp = arguments[3];
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    start_again_with(mpi, arguments);
+    start_again_with(openmp, arguments);
     load(mpi);
     load(openmp);
     if (*mpi) {

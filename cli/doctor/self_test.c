@@ -119,7 +119,9 @@ static void judge(struct checkup *checkup, const char *folder, const struct outc
               words_join(outcome->timed_out ? words("The test did not end in %d s.", TEST_SECONDS)
                                             : "The test left no report of its crash.",
                          " ", first_words(outcome)),
-              NULL);
+              launched ? "See that the launcher is of the program's MPI, and that its ranks reach "
+                         "this folder."
+                       : NULL);
         return;
     }
     if (gave_verdict(outcome))

@@ -101,11 +101,11 @@ assert_check() {
     assert_check WARNING lines '1 of 4 functions has no debug information, such as forgotten'
 
     gcc -g -fopenmp "$TEAM" -o split
-    objcopy --only-keep-debug split split.debug
+    objcopy --only-keep-debug split kept.debug
     strip split
     examine ./split
     assert_check WARNING lines stripped
-    objcopy --add-gnu-debuglink=split.debug split
+    objcopy --add-gnu-debuglink=kept.debug split
     examine ./split
     assert_check ok lines 'debug information'
 }
