@@ -11,6 +11,7 @@ hybrid_SOURCES = \
 	cli/library.h \
 	cli/main.c \
 	cli/merge.c \
+	cli/profile.c \
 	cli/run.c \
 	cli/show.c \
 	cli/snapshot.c \

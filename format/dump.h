@@ -35,6 +35,9 @@ enum section_type {
     SECTION_THROW_FRAMES,
     SECTION_END,
     SECTION_SCOPE_CALLERS,
+    SECTION_THREAD_TIMES,
+    SECTION_USER_PATHS,
+    SECTION_MACHINE_PATHS,
 };
 
 /* A section is an array. A long array goes on in the next section of the same type and owner. */

@@ -19,6 +19,7 @@ libformat_la_SOURCES = \
 	format/run_folder.h \
 	format/salvage.c \
 	format/salvage.h \
+	format/samples.h \
 	format/settings.c \
 	format/settings.def \
 	format/settings.h \

@@ -51,6 +51,10 @@ libmerge_a_SOURCES = \
 	merge/link/trace.h \
 	merge/link/view.c \
 	merge/link/view.h \
+	merge/profile/profile.c \
+	merge/profile/profile.h \
+	merge/profile/samples.c \
+	merge/profile/samples.h \
 	merge/read/batch.c \
 	merge/read/batch.h \
 	merge/read/digest.c \
@@ -79,6 +83,8 @@ libmerge_a_SOURCES = \
 	merge/render/calls_text.c \
 	merge/render/json.c \
 	merge/render/json.h \
+	merge/render/profile.c \
+	merge/render/profile.h \
 	merge/render/report.c \
 	merge/render/report.h \
 	merge/render/report_json.c \

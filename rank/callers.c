@@ -41,7 +41,7 @@ static inline bool step(const struct thread *thread, struct stack_place *place)
     struct frame_rule rule = rule_for(place->pc, true);
     uintptr_t sp = (rule.base == BASE_FP ? place->fp : place->sp) + rule.size;
     /* On a fiber or a signal stack we know no bounds, and read nothing. */
-    if (rule.base == BASE_UNKNOWN || place->sp < thread->state->stack_low || sp <= place->sp ||
+    if (rule.base > BASE_FP || place->sp < thread->state->stack_low || sp <= place->sp ||
         sp > thread->state->stack_high || rule.fp_slot > sp - place->sp)
         return false;
     uintptr_t pc = *(const uintptr_t *)machine_return_slot(sp);

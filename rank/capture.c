@@ -12,7 +12,7 @@
 #include "rank/signal_stack.h"
 #include "rank/system.h"
 
-enum { POLLING_PAUSE_NS = 1000000 };
+enum { POLLING_PAUSE_NS = 1000000, LIBC_SIGNAL = 32 };
 
 static uint32_t capture_round; /* odd while threads are to stay parked */
 static uint32_t asked;
@@ -74,6 +74,19 @@ uintptr_t capture_blocked_sp(int tid)
     return ask_kernel(tid).sp;
 }
 
+struct stack_place capture_blocked_place(int tid)
+{
+    struct kernel_view view = ask_kernel(tid);
+    return (struct stack_place){.pc = view.pc + 1, .sp = view.blocked ? view.sp : 0};
+}
+
+void capture_defer(void)
+{
+    /* With libc's own signal, which would_answer() takes to mean "for a moment". */
+    uint64_t mask = 1ULL << (ERRAND_SIGNAL - 1) | 1ULL << (LIBC_SIGNAL - 1);
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, NULL, sizeof mask);
+}
+
 static bool would_answer(int tid, bool is_known)
 {
     char path[64];
@@ -86,7 +99,7 @@ static bool would_answer(int tid, bool is_known)
     uint64_t blocked = text_number(&mask, 16);
     /* libc blocks everything, its own signals too, for the moment in which it starts a thread.
      * The new one may then go on with all blocked, as our monitor does. */
-    bool for_a_moment = is_known && (blocked >> (32 - 1) & 1);
+    bool for_a_moment = is_known && (blocked >> (LIBC_SIGNAL - 1) & 1);
     return !strstr(status, "State:\tZ") && (for_a_moment || !(blocked >> (ERRAND_SIGNAL - 1) & 1));
 }
 

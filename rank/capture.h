@@ -14,10 +14,15 @@ void capture_backtrace(const struct thread *thread, struct backtrace *backtrace)
 bool capture_registers(const struct thread *thread, struct registers *registers);
 void capture_release(void);
 
+/* In an errand's handler: the thread parks only once that has returned. */
+void capture_defer(void);
+
 /* What a thread does on ERRAND_PARK. */
 void capture_park(const struct registers *registers);
 
 /* The stack pointer of a thread that is blocked in the kernel; 0 if it is running. */
 uintptr_t capture_blocked_sp(int tid);
+/* The same with 1 past its instruction, and no frame pointer. */
+struct stack_place capture_blocked_place(int tid);
 
 #endif

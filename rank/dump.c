@@ -7,6 +7,7 @@
 #include "rank/job.h"
 #include "rank/modules.h"
 #include "rank/record.h"
+#include "rank/sampler.h"
 #include "rank/stack.h"
 #include "rank/system.h"
 #include "rank/usage.h"
@@ -59,6 +60,7 @@ static int write_file(const struct dump_order *order)
     for (uint32_t slot = 0; slot < threads_count(); slot++)
         if (thread_if_alive(slot) && thread_at(slot) != this_thread)
             write_frames(thread_at(slot));
+    sampler_write(&writer);
     return store_close(&file, dump_finish(&writer));
 }
 

@@ -70,7 +70,7 @@ static void take_last_dump(void *unused, const struct registers *registers)
 static bool wants_last_dump(void)
 {
     return job.page && (rank.settings.dump == DUMP_ALWAYS || rank.settings.trace ||
-                        job_word(WORD_RAISED + EVENT_FINAL));
+                        rank.settings.sample || job_word(WORD_RAISED + EVENT_FINAL));
 }
 
 bool ending_is_expected(const struct registers *registers)

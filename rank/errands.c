@@ -67,3 +67,22 @@ void errand_set_deadline(uint64_t delay_ms)
         .it_value = {(time_t)(delay_ms / 1000), (long)(delay_ms % 1000) * 1000000}};
     syscall(SYS_timer_settime, timer, 0, &when, NULL);
 }
+
+int errand_repeat(int tid, enum errand errand, uint64_t period_ns)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = ERRAND_SIGNAL,
+                             .sigev_value.sival_ptr = &marks[errand],
+                             ._sigev_un._tid = tid};
+    int timer;
+    if (syscall(SYS_timer_create, thread_cpu_clock(tid), &event, &timer) != 0)
+        return -1;
+    struct timespec period = {(time_t)(period_ns / 1000000000), (long)(period_ns % 1000000000)};
+    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){period, period}, NULL);
+    return timer;
+}
+
+void errand_stop_repeating(int timer)
+{
+    syscall(SYS_timer_delete, timer);
+}

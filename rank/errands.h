@@ -12,6 +12,7 @@ enum errand {
     ERRAND_CALL,
     ERRAND_GIVE_UP_HANDLER,
     ERRAND_DEADLINE,
+    ERRAND_SAMPLE,
     ERRAND_COUNT,
 };
 
@@ -30,5 +31,15 @@ void errand_answer_call(const struct registers *registers);
 
 /* ERRAND_DEADLINE for any thread that can take it, after `delay_ms`; 0 cancels. */
 void errand_set_deadline(uint64_t delay_ms);
+
+/* Sends it each time that the thread has used `period_ns` of CPU time. Returns a timer, or -1. */
+int errand_repeat(int tid, enum errand errand, uint64_t period_ns);
+void errand_stop_repeating(int timer);
+
+/* Linux's encoding, which pthread_getcpuclockid() gives only for a handle that is sure to last. */
+static inline clockid_t thread_cpu_clock(int tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
 
 #endif

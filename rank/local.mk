@@ -61,6 +61,14 @@ libhybrid_la_SOURCES += \
 	rank/requests.h \
 	rank/run.c \
 	rank/run.h \
+	rank/sample_paths.c \
+	rank/sample_paths.h \
+	rank/sample_tree.c \
+	rank/sample_tree.h \
+	rank/sample_walk.c \
+	rank/sample_walk.h \
+	rank/sampler.c \
+	rank/sampler.h \
 	rank/sanitizers.c \
 	rank/scopes.c \
 	rank/scopes.h \

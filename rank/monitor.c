@@ -16,6 +16,7 @@
 #include "rank/modules.h"
 #include "rank/rank.h"
 #include "rank/record.h"
+#include "rank/sampler.h"
 #include "rank/signals.h"
 #include "rank/stack_watch.h"
 #include "rank/system.h"
@@ -171,10 +172,11 @@ static void *watch(void *unused)
             if (!job_word(WORD_RAISED + EVENT_FINAL))
                 do_node_duties(period);
         }
+        uint64_t next_ms = min_u64(last_tick + period, sampler_tick());
         STORE(activity, IDLE);
         futex_wake_all(&activity);
         if (needed)
-            futex_wait_until(&page->doorbell, bell, last_tick + period);
+            futex_wait_until(&page->doorbell, bell, next_ms);
     }
     STORE(tid, 0);
     futex_wake_all(&tid);

@@ -15,6 +15,7 @@
 #include "rank/monitor.h"
 #include "rank/obstacles.h"
 #include "rank/record.h"
+#include "rank/sampler.h"
 #include "rank/signals.h"
 #include "rank/spawn.h"
 #include "rank/system.h"
@@ -89,6 +90,7 @@ static bool set_up(void)
     signals_prepare();
     exceptions_prepare();
     unwind_prepare();
+    sampler_prepare();
     pthread_atfork(NULL, NULL, become_inert_in_child);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "rank/callers.h"
 #include "rank/rank.h"
+#include "rank/sample_paths.h"
 
 /* A task that creates its successor and ends would otherwise keep all its forebears alive. */
 enum { DEEPEST_ANCESTRY = 256, IDS_PER_BLOCK = 1000 };
@@ -72,6 +73,8 @@ ALWAYS_INLINE uint32_t publish(struct thread *thread, struct scope fresh, enum s
     *scope = fresh;
     if (UNLIKELY(rank.settings.task_frames > 1))
         note_callers(thread, scope, sibling);
+    if (UNLIKELY(rank.settings.sample))
+        sample_note_origin(thread, index, sibling);
     STORE(scope->state, state);
     return index;
 }

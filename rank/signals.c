@@ -13,6 +13,7 @@
 #include "rank/job.h"
 #include "rank/rank.h"
 #include "rank/record.h"
+#include "rank/sampler.h"
 #include "rank/signal_stack.h"
 #include "rank/system.h"
 
@@ -162,6 +163,8 @@ static void run_errand(enum errand errand, const ucontext_t *context)
     struct registers registers = machine_registers(context);
     if (errand == ERRAND_PARK)
         capture_park(&registers);
+    else if (errand == ERRAND_SAMPLE)
+        sampler_answer(&registers);
     else if (errand == ERRAND_CALL)
         errand_answer_call(&registers);
     else if (errand == ERRAND_GIVE_UP_HANDLER)

@@ -32,6 +32,8 @@ static struct {
     unw_addr_space_t learning;
 } unw;
 
+static THREAD_LOCAL uint32_t entered;
+
 struct target {
     struct registers registers;
     bool mock;
@@ -205,6 +207,7 @@ void unwind_stack(const struct registers *registers, bool partial, struct backtr
     struct target target = {.registers = *registers};
     const uint64_t *value = target.registers.value;
     uint32_t depth = 0;
+    ADD(entered, 1);
     memset(pages.address, 0, sizeof pages.address);
     backtrace->frames[depth++] = (struct frame){value[REGISTER_PC], value[REGISTER_SP], true, 0};
     if (!partial && step_out_of_nowhere(&target.registers))
@@ -228,9 +231,10 @@ void unwind_stack(const struct registers *registers, bool partial, struct backtr
             *frame_number(backtrace, depth++) = frame;
     }
     settle(backtrace, depth);
+    SUBTRACT(entered, 1);
 }
 
-struct frame_rule unwind_learn(uintptr_t pc)
+static struct frame_rule learn(uintptr_t pc)
 {
     struct frame_rule rule = {.base = BASE_UNKNOWN};
     struct target target = {.mock = true};
@@ -238,12 +242,18 @@ struct frame_rule unwind_learn(uintptr_t pc)
     target.registers.value[REGISTER_SP] = MOCK_SP;
     target.registers.value[REGISTER_FP] = MOCK_FP;
     unw_cursor_t cursor;
-    if (!unw.learning || unw.init(&cursor, unw.learning, &target) != 0 || unw.step(&cursor) <= 0 ||
-        !target.found_table)
+    if (!unw.learning || unw.init(&cursor, unw.learning, &target) != 0)
         return rule;
+    int stepped = unw.step(&cursor);
+    if (stepped < 0 || !target.found_table)
+        return rule;
+    if (stepped == 0)
+        return (struct frame_rule){.base = BASE_OUTERMOST};
 
     uint64_t sp = register_of(&cursor, REGISTER_SP);
     uint64_t fp = register_of(&cursor, REGISTER_FP);
+    if (fp == MOCK_FP + MOCK_MARK && fp - sp <= UINT8_MAX)
+        return (struct frame_rule){.size = (uint32_t)(fp - sp), .base = BASE_REALIGNED};
     uint64_t size = sp - (sp >= MOCK_FP ? MOCK_FP : MOCK_SP);
     uint64_t fp_slot = fp == MOCK_FP ? 0 : sp - (fp - MOCK_MARK);
     if (size > UINT32_MAX || fp_slot > UINT16_MAX ||
@@ -252,4 +262,17 @@ struct frame_rule unwind_learn(uintptr_t pc)
     return (struct frame_rule){.size = (uint32_t)size,
                                .fp_slot = (uint16_t)fp_slot,
                                .base = sp >= MOCK_FP ? BASE_FP : BASE_SP};
+}
+
+struct frame_rule unwind_learn(uintptr_t pc)
+{
+    ADD(entered, 1);
+    struct frame_rule rule = learn(pc);
+    SUBTRACT(entered, 1);
+    return rule;
+}
+
+bool unwind_is_running(void)
+{
+    return LOAD(entered) != 0;
 }

@@ -24,7 +24,16 @@ void unwind_prepare(void);
  * program counter and the stack pointer are known. */
 void unwind_stack(const struct registers *registers, bool partial, struct backtrace *backtrace);
 
-enum frame_base { BASE_UNLEARNED, BASE_UNKNOWN, BASE_SP, BASE_FP };
+enum frame_base {
+    BASE_UNLEARNED,
+    BASE_SP,
+    BASE_FP,
+    /* The frame has aligned its stack: the caller's frame pointer is where its own points, and the
+     * caller's stack pointer is kept `size` below that. */
+    BASE_REALIGNED,
+    BASE_OUTERMOST,
+    BASE_UNKNOWN,
+};
 
 /* How to get from one return address to the next. */
 struct frame_rule {
@@ -34,7 +43,12 @@ struct frame_rule {
     uint8_t library; /* for the caller to fill */
 };
 
-/* `pc` must be a return address of the calling thread. Thread-safe. */
+/* `pc` must be a return address that is on a stack, or 1 past an interrupted instruction.
+ * Thread-safe. */
 struct frame_rule unwind_learn(uintptr_t pc);
+
+/* Whether the calling thread is in one of the two above, which a signal handler may not enter then.
+ */
+bool unwind_is_running(void);
 
 #endif

@@ -206,8 +206,8 @@ static void add_section(const struct section *section, void *context)
 /* A type that is unknown is read, since it may be a damaged one that is needed. */
 static bool is_needed_for_summary(const struct section_header *header)
 {
-    (void)header;
-    return true;
+    return header->type != SECTION_THREAD_TIMES && header->type != SECTION_USER_PATHS &&
+           header->type != SECTION_MACHINE_PATHS;
 }
 
 struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem)

@@ -1,0 +1,72 @@
+#include "rank/sample_walk.h"
+
+#include "rank/system.h"
+
+/* A library that was opened a moment ago stays unknown until the monitor has listed it. */
+COLD static struct frame_rule learn(uintptr_t pc)
+{
+    const struct module *module = module_at(pc - 1);
+    if (!module)
+        return (struct frame_rule){.base = BASE_UNKNOWN};
+    struct frame_rule rule = unwind_learn(pc);
+    rule.library = library_of(module_path(module));
+    uint64_t word;
+    memcpy(&word, &rule, sizeof word);
+    cached_put(caller_rule_entry(pc), code_key(pc), word);
+    return rule;
+}
+
+static inline struct frame_rule rule_for(uintptr_t pc)
+{
+    struct frame_rule rule;
+    return LIKELY(caller_known_rule(pc, &rule) && rule.base != BASE_UNLEARNED) ? rule : learn(pc);
+}
+
+struct walk walk_from(const struct thread *thread, struct stack_place place,
+                      struct stack_window *window)
+{
+    if (window)
+        window->page = 0;
+    return (struct walk){thread, window, place, rule_for(place.pc)};
+}
+
+COLD static uintptr_t word_through(struct stack_window *window, uintptr_t address)
+{
+    uintptr_t page = page_floor(address);
+    if (window->page != page)
+        window->page = memory_read(window->words, page, PAGE_BYTES) ? page : 0;
+    return window->page ? window->words[(address - page) / sizeof address] : 0;
+}
+
+/* 0 outside what the thread has in use. On a fiber or a signal stack we know no bounds. */
+static inline uintptr_t word_at(const struct walk *walk, uintptr_t address)
+{
+    const struct thread_state *state = walk->thread->state;
+    if (address % sizeof address || address < state->stack_low || address >= state->stack_high ||
+        address + MACHINE_RED_ZONE < walk->place.sp || walk->place.sp < state->stack_low)
+        return 0;
+    return LIKELY(!walk->window) ? *(const uintptr_t *)address
+                                 : word_through(walk->window, address);
+}
+
+bool walk_step(struct walk *walk)
+{
+    struct frame_rule rule = walk->rule;
+    struct stack_place inner = walk->place;
+    struct stack_place outer;
+    if (LIKELY(rule.base == BASE_SP || rule.base == BASE_FP)) {
+        outer.sp = (rule.base == BASE_FP ? inner.fp : inner.sp) + rule.size;
+        outer.fp = rule.fp_slot ? word_at(walk, outer.sp - rule.fp_slot) : inner.fp;
+    } else if (rule.base == BASE_REALIGNED) {
+        outer.sp = word_at(walk, inner.fp - rule.size);
+        outer.fp = word_at(walk, inner.fp);
+    } else {
+        return false;
+    }
+    outer.pc = outer.sp > inner.sp ? word_at(walk, machine_return_slot(outer.sp)) : 0;
+    if (outer.pc == 0)
+        return false;
+    walk->place = outer;
+    walk->rule = rule_for(outer.pc);
+    return true;
+}
