@@ -29,22 +29,30 @@ static inline uint32_t search(const struct bucket *bucket, uint64_t handle, uint
     for (unsigned i = 0, reach = LOAD(bucket->reach); i < reach; i++) {
         uint32_t place = LOAD(bucket->places[i]);
         uint32_t index = place & 0xffff;
-        if (!index || place != (mark | index) || request_at(index)->handle != handle)
+        if (!index || place != (mark | index) || LOAD(request_at(index)->handle) != handle)
             continue;
-        if (LOAD(request_at(index)->state) != REQUEST_WAITED)
+        enum request_state state = LOAD(request_at(index)->state);
+        /* Its waiter may just have removed it, and even have used the entry again. */
+        if (LOAD(bucket->places[i]) != place)
+            continue;
+        if (state != REQUEST_WAITED)
             return index;
         *waited = index;
     }
     return 0;
 }
 
-uint32_t request_find(uint64_t handle)
+static inline uint32_t find_unwaited(uint64_t handle, uint32_t *waited)
 {
     const struct bucket *bucket = home_of(handle);
+    uint32_t index = search(bucket, handle, waited);
+    return !index && UNLIKELY(LOAD(bucket->spilled)) ? search(bucket + 1, handle, waited) : index;
+}
+
+uint32_t request_find(uint64_t handle)
+{
     uint32_t waited = 0;
-    uint32_t index = search(bucket, handle, &waited);
-    if (!index && UNLIKELY(LOAD(bucket->spilled)))
-        index = search(bucket + 1, handle, &waited);
+    uint32_t index = find_unwaited(handle, &waited);
     return index ? index : waited;
 }
 
@@ -99,27 +107,29 @@ uint32_t request_add(struct thread *thread, uint64_t handle, const struct call *
                      enum request_state state)
 {
     /* MPI hands out a live handle again only if that request ended where we did not see it. */
-    uint32_t stale = request_find(handle);
-    if (UNLIKELY(stale) && LOAD(request_at(stale)->state) != REQUEST_WAITED)
+    uint32_t waited;
+    uint32_t stale = find_unwaited(handle, &waited);
+    if (UNLIKELY(stale))
         request_remove(thread, stale);
 
     uint32_t index = pool_take(&request_pool, &thread->requests);
     if (UNLIKELY(!index))
         return 0;
     hold_scope(thread, call->scope);
-    *request_at(index) = (struct request){.op = call->op,
-                                          .call = call->id,
-                                          .handle = handle,
-                                          .site = call->site,
-                                          .bytes = call->bytes,
-                                          .scope = call->scope,
-                                          .comm = call->comm,
-                                          .peer = call->peer,
-                                          .tag = call->tag,
-                                          .number = call->number,
-                                          .poster = thread->state->id,
-                                          .thread_num = call->thread_num};
-    STORE(request_at(index)->state, state);
+    struct request *request = request_at(index);
+    request->op = call->op;
+    request->call = call->id;
+    request->site = call->site;
+    request->bytes = call->bytes;
+    request->scope = call->scope;
+    request->comm = call->comm;
+    request->peer = call->peer;
+    request->tag = call->tag;
+    request->number = call->number;
+    request->poster = request->waiter = thread->state->id;
+    request->thread_num = call->thread_num;
+    STORE(request->handle, handle);
+    STORE(request->state, state);
 
     struct bucket *bucket = home_of(handle);
     if (LIKELY(exchange(bucket, 0, mark_of(handle) | index)))

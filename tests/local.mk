@@ -25,3 +25,4 @@ include tests/formats/local.mk
 include tests/variables/local.mk
 include tests/install/local.mk
 include tests/doctor/local.mk
+include tests/stress/local.mk
