@@ -104,6 +104,8 @@ static const char *name_of(Dwarf_Die *die, const char *symbol)
     const char *name = text_attribute(die, DW_AT_name);
     if (linkage && (text_starts(linkage, "_Z") || strstr(linkage, "_MOD_")))
         return name_demangle(linkage);
+    if (!name && !symbol) /* clang gives a task's entry no other, and may inline it */
+        name = linkage;
     return !name || (symbol && (strstr(symbol, "::") || strchr(symbol, '('))) ? symbol
                                                                               : name_demangle(name);
 }
