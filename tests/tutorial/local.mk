@@ -1,1 +1,1 @@
-JOB_TESTS += tests/tutorial/multigrid.bats
+JOB_TESTS += tests/tutorial/multigrid.bats tests/tutorial/tutorial.bats

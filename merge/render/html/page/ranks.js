@@ -85,7 +85,7 @@ function ranksText(ranks, most) {
 /** @param {Ranks} ranks */
 function ranksWords(ranks) {
     const count = ranksCount(ranks);
-    const text = ranksText(ranks, count > 999 ? 3 : 5);
+    const text = ranksText(ranks, count > 999 ? 2 : 5);
     if (count > 8) return `${countWords(count, 'rank')}: ${text}`;
     return `${count === 1 ? 'rank' : 'ranks'} ${text}`;
 }

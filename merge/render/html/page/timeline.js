@@ -54,7 +54,7 @@ function timeTicks(axis, zero, bottom) {
     const end = Math.max(...axis.keys());
     /** @type {number[]} */
     const taken = [];
-    return [zero, end, ...axis.keys()].flatMap(moment => {
+    return [end, zero, ...axis.keys()].flatMap(moment => {
         const x = axis.get(moment) ?? 0;
         if (taken.some(other => Math.abs(other - x) < spacing)) return [];
         taken.push(x);
