@@ -1,6 +1,5 @@
 #include "merge/render/calls.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 
 #include "format/calls.h"
 #include "merge/link/activity.h"
+#include "merge/render/terminal.h"
 #include "merge/symbolize/mpi_site.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
@@ -43,27 +43,12 @@ static bool is_wanted(const struct call_listing *listing, const struct past_call
            (!listing->thread_ids || rank_set_has(listing->thread_ids, (int)past->thread_id));
 }
 
-/* Symbols are cached for good, so they must be looked up before the mark. */
-static void look_up_symbols(const struct past_call *past)
-{
-    const struct comm *comm = referents_comm(past->referents, past->call->comm);
-    symbolize_call_site(past->rank, past->call->site);
-    if (comm)
-        symbolize_call_site(past->rank, comm->site);
-    const struct scope *scope = referents_scope(past->referents, past->call->scope);
-    for (int depth = 0; scope && depth < LONGEST_ANCESTRY; depth++) {
-        symbolize_construct(past->rank, scope);
-        scope = referents_scope(past->referents, scope->parent);
-    }
-}
-
 static void list_one(const struct past_call *past, void *context)
 {
     const struct lister *lister = context;
     const struct call *call = past->call;
     if (!is_wanted(lister->listing, past))
         return;
-    look_up_symbols(past);
     void *mark = memory_mark();
     bool returned = call->flags & CALL_RETURNED;
     struct listed_call listed = {
@@ -143,16 +128,13 @@ const char *csv_text(const char *text)
 {
     if (!text || !*text)
         return "";
+    text = printable(text, "");
     bool is_formula = strchr("=+-@", text[0]) != NULL;
     bool quoted = is_formula || strpbrk(text, ",\"");
-    char *field = allocate(strlen("\\x00") * strlen(text) + sizeof "\"'\"");
+    char *field = allocate(2 * strlen(text) + sizeof "\"'\"");
     char *end = stpcpy(field, is_formula ? "\"'" : quoted ? "\"" : "");
-    for (; *text; text++) {
-        if (iscntrl((unsigned char)*text))
-            end = stpcpy(end, words("\\x%02x", *text));
-        else
-            end = *text == '"' ? stpcpy(end, "\"\"") : mempcpy(end, text, 1);
-    }
+    for (; *text; text++)
+        end = *text == '"' ? stpcpy(end, "\"\"") : mempcpy(end, text, 1);
     *end = quoted ? '"' : '\0';
     return field;
 }

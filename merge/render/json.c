@@ -9,8 +9,12 @@
 
 json_t *json_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
-    return string ? string : json_string(words_foreign(text, SIZE_MAX));
+    if (!text)
+        return json_null();
+    const char *end = text;
+    while (*end && (unsigned char)*end < 0x7f)
+        end++;
+    return json_string_nocheck(*end ? words_foreign(text, SIZE_MAX) : text);
 }
 
 json_t *json_count(int64_t number)

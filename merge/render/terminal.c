@@ -19,11 +19,7 @@ struct terminal terminal_on(FILE *file)
 /* The length of the character at `text`; 0 for a control character, or one that is not UTF-8. */
 static size_t printable_length(const char *text, size_t available)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t size = utf8_length(text, available);
-    bool control =
-        bytes[0] < ' ' || bytes[0] == 0x7f || (size == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
-    return control ? 0 : size;
+    return (unsigned char)text[0] < ' ' ? 0 : utf8_plain_length(text, available);
 }
 
 const char *printable(const char *text, const char *also_escaped)

@@ -44,13 +44,25 @@ size_t utf8_length(const char *text, size_t available)
     return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
 }
 
+size_t utf8_plain_length(const char *text, size_t available)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = utf8_length(text, available);
+    bool is_control = bytes[0] == 0x7f || (length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+    /* U+2028 to U+202E and U+2066 to U+2069 break a line, or turn it around. */
+    bool reorders = length == 3 && bytes[0] == 0xe2 &&
+                    ((bytes[1] == 0x80 && bytes[2] >= 0xa8 && bytes[2] <= 0xae) ||
+                     (bytes[1] == 0x81 && bytes[2] >= 0xa6 && bytes[2] <= 0xa9));
+    return is_control || reorders ? 0 : length;
+}
+
 char *words_foreign(const char *text, size_t size)
 {
     size = strnlen(text, size);
     char *copy = allocate(4 * size + 1);
     char *end = copy;
     for (size_t at = 0; at < size;) {
-        size_t length = utf8_length(text + at, size - at);
+        size_t length = utf8_plain_length(text + at, size - at);
         if (length)
             end = mempcpy(end, text + at, length);
         else

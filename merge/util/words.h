@@ -9,10 +9,13 @@
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *words(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *words_from(const char *format, va_list arguments);
 
-/* For all text that comes from the program: at most `size` bytes, made valid UTF-8. */
+/* For all text that comes from the program: at most `size` bytes, made valid UTF-8. Of control
+ * characters only those below the space are left, which each format has its own way to write. */
 char *words_foreign(const char *text, size_t size);
 /* The length of the valid UTF-8 character at `text`, or 0. */
 size_t utf8_length(const char *text, size_t available);
+/* The same, but also 0 for the other control characters. */
+size_t utf8_plain_length(const char *text, size_t available);
 
 /* "first<separator>second", or whichever of the two is not NULL or empty. */
 const char *words_join(const char *first, const char *separator, const char *second);
