@@ -25,7 +25,7 @@ EXTRA_libhybrid_la_DEPENDENCIES = ompt/libhybrid.map
 libhybrid_la_SOURCES =
 
 libmerge_a_CPPFLAGS = $(AM_CPPFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS)
-MERGE_LIBS = libmerge.a libformat.la $(DW_LIBS) $(JANSSON_LIBS) $(DEMANGLE_LIBS)
+MERGE_LIBS = libmerge.a libformat.la $(DW_LIBS) $(JANSSON_LIBS) $(DEMANGLE_LIBS) -lpthread
 hybrid_LDADD = $(MERGE_LIBS)
 
 include format/local.mk

@@ -14,7 +14,8 @@ const char *const synth_fault_names[FAULT_COUNT] = {
 enum { THREADS = 8, DEPTH = 30, HISTORY = 256, STEPS = 4000, NEIGHBOURS = 6, POSTED_AHEAD = 2 };
 enum { CALLS_PER_STEP = 2 * NEIGHBOURS + 3, MOST_REQUESTS = 32767 };
 enum { WORLD = 1, SELF, NODE };
-enum { REGION = 1, TASK };
+enum { REGION = 1, TASK, PAST_REGIONS }; /* each earlier step had a region of its own */
+enum { STEPS_KEPT = HISTORY / CALLS_PER_STEP + 1 };
 enum { TAG_AHEAD = 7, TAG_SENT = 8, TAG_EXPECTED = 99 };
 enum { PAGE = 4096, FRAME_BYTES = 208, STACK_BYTES = 8 << 20, FACE_BYTES = 32768 };
 
@@ -131,7 +132,9 @@ static void add_call(struct rank *rank, struct call call, bool returned)
     uint64_t pace = (RUN_TIME - QUIET_TIME) / (STEPS * CALLS_PER_STEP + POSTED_AHEAD + 2);
     call.site = slid(rank, call.site);
     call.comm = call.comm || call.requests ? call.comm : WORLD;
-    call.scope = call.scope ? call.scope : REGION;
+    uint64_t steps_ago = STEPS - rank->call_count / CALLS_PER_STEP;
+    if (!call.scope)
+        call.scope = steps_ago ? PAST_REGIONS + (uint32_t)steps_ago - 1 : REGION;
     call.start = rank->boot + rank->call_count * pace + below(rank, pace / 4);
     call.duration = returned ? (float)below(rank, call.peer >= 0 ? pace / 1000 : pace / 2) : 0;
     call.flags = returned ? CALL_RETURNED : 0;
@@ -142,7 +145,7 @@ static void add_call(struct rank *rank, struct call call, bool returned)
 static void make_history(struct rank *rank)
 {
     const struct synth_program *program = rank->program;
-    uint32_t step = STEPS - HISTORY / CALLS_PER_STEP - 1;
+    uint32_t step = STEPS - STEPS_KEPT;
     rank->call_count = (uint64_t)step * CALLS_PER_STEP;
     while (step++ < STEPS) {
         for (int side = 0; side < NEIGHBOURS; side++)
@@ -356,6 +359,12 @@ static void write_scopes(struct rank *rank)
                                     .frame = rank->task_frame,
                                     .depth = 1}};
     dump_write_array(&rank->writer, SECTION_SCOPES, 0, scopes, sizeof *scopes, rank->last.scope);
+    struct scope past = scopes[0];
+    past.state = SCOPE_FINISHED;
+    for (past.index = PAST_REGIONS; past.index < PAST_REGIONS + STEPS_KEPT; past.index++) {
+        past.id--;
+        dump_add(&rank->writer, &past);
+    }
 }
 
 static void write_requests(struct rank *rank)

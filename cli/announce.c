@@ -88,7 +88,7 @@ static int announce(int count, char **arguments)
     if (!job || job->ranks.count == 0)
         return job ? STATUS_FAILED : ANNOUNCED_OTHER;
 
-    const struct job *earlier = source_load_earlier(job);
+    const struct job *earlier = source_load_earlier(job, EXTENT_SUMMARY);
     const struct verdict *verdict = diagnose(job, earlier, VIEW_USER);
     if (repeats_itself(verdict, earlier))
         remark("still the same %s, after %s", verdict_kind_name(verdict->kind),

@@ -25,8 +25,12 @@ static int merge(int count, char **arguments)
     size_t format = flag_choice(&invocation, flags, FLAG_FORMAT, formats);
     enum view view = (enum view)flag_choice(&invocation, flags, FLAG_VIEW, views);
     const struct job *job = source_load_summaries(&invocation, flags);
-    struct report report = {.verdict = diagnose(job, source_load_earlier(job), view),
-                            .ranks = flag_set(&invocation, flags, FLAG_RANKS)};
+    struct verdict *verdict = diagnose(job, NULL, view);
+    /* Only now, when the wait-for graph has given its memory back. */
+    const struct job *earlier = source_load_earlier(job, EXTENT_PROGRESS);
+    if (earlier)
+        diagnose_movement(verdict, earlier);
+    struct report report = {.verdict = verdict, .ranks = flag_set(&invocation, flags, FLAG_RANKS)};
     const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);
     FILE *file = output_open(path);
     renderers[format](file, &report);

@@ -91,7 +91,8 @@ static int snapshot(int count, char **arguments)
     const struct job *job = taken ? job_load_event(&run, taken, EXTENT_SUMMARY) : NULL;
     if (!job || job->ranks.count == 0)
         fail("the dumps in %s cannot be read", path);
-    struct report report = {.verdict = diagnose(job, source_load_earlier(job), VIEW_USER),
+    struct report report = {.verdict =
+                                diagnose(job, source_load_earlier(job, EXTENT_PROGRESS), VIEW_USER),
                             .first_screen_only = true};
     (as_json ? report_as_json : report_as_text)(stdout, &report);
     output_close(stdout, NULL);

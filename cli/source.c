@@ -195,8 +195,8 @@ const struct job *source_load_summaries(const struct invocation *invocation,
     return load(invocation, flags, EXTENT_SUMMARY);
 }
 
-const struct job *source_load_earlier(const struct job *job)
+const struct job *source_load_earlier(const struct job *job, enum extent extent)
 {
     const struct run_event *event = job->run ? run_previous_snapshot(job->run, job->event) : NULL;
-    return event ? job_load_event(job->run, event, EXTENT_SUMMARY) : NULL;
+    return event ? job_load_event(job->run, event, extent) : NULL;
 }

@@ -37,7 +37,7 @@ const struct job *source_load(const struct invocation *invocation, const struct 
 const struct job *source_load_summaries(const struct invocation *invocation,
                                         const struct flag *flags);
 
-/* The snapshot before the job's event, or NULL. */
-const struct job *source_load_earlier(const struct job *job);
+/* The snapshot before the job's event, or NULL. EXTENT_PROGRESS is enough for diagnose(). */
+const struct job *source_load_earlier(const struct job *job, enum extent extent);
 
 #endif

@@ -54,7 +54,7 @@ static int list_stacks(int count, char **arguments)
     if (invocation.values[FLAG_STATIC].count)
         return predict(&invocation, formats[format], path);
     struct stack_listing listing = {.ranks = flag_set(&invocation, flags, FLAG_RANKS),
-                                    .job = source_load(&invocation, flags)};
+                                    .job = source_load_summaries(&invocation, flags)};
     list_each (rank, listing.job->ranks)
         if (!listing.ranks || rank_set_has(listing.ranks, (*rank)->process.rank))
             list_each (thread, (*rank)->threads)

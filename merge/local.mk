@@ -63,6 +63,8 @@ libmerge_a_SOURCES = \
 	merge/read/history.h \
 	merge/read/job.c \
 	merge/read/job.h \
+	merge/read/parcel.c \
+	merge/read/parcel.h \
 	merge/read/rank_dump.c \
 	merge/read/rank_dump.h \
 	merge/read/relocate.c \

@@ -39,10 +39,12 @@ const char *rule_collective_mismatch(struct inquiry *inquiry)
         return NULL;
     /* One on a communicator where threads are stuck is likelier the cause than one that passed. */
     const struct mismatch *cause = inquiry->waits->mismatches.items;
-    list_each (mismatch, inquiry->waits->mismatches)
-        list_each (waiter, inquiry->core)
-            if ((*waiter)->meeting && (*waiter)->meeting->identity == mismatch->identity)
-                cause = mismatch;
+    list_each (waiter, inquiry->core) {
+        const struct meeting *meeting = (*waiter)->meeting;
+        const struct mismatch *mismatch =
+            meeting ? map_get(&inquiry->waits->mismatch_on, meeting->identity, 0) : NULL;
+        cause = mismatch && mismatch > cause ? mismatch : cause;
+    }
     list_each (one, cause->minority)
         verdict_blame_for_activity(inquiry->verdict, one->thread);
     inquiry->verdict->advice =
@@ -87,11 +89,11 @@ static bool add_finalized(const struct job *job, const struct node *node, int se
 /* If most have left, the odd ones are the few in one more collective. */
 static const char *blame_those_left_behind(struct inquiry *inquiry, const struct rank_set *gone)
 {
+    uint64_t gone_count = rank_set_count(gone);
     list_each (each, inquiry->stuck) {
         const struct meeting *meeting = (*each)->meeting;
         if (meeting && (*each)->call->id != CALL_Finalize && 2 * meeting->entered < meeting->size &&
-            2 * rank_set_count(gone) > meeting->size &&
-            rank_set_count(&meeting->absent) == rank_set_count(gone))
+            2 * gone_count > meeting->size && meeting->absent_count == gone_count)
             inquiry_blame(inquiry, *each);
     }
     if (inquiry->verdict->culprits.count == 0)
@@ -139,15 +141,24 @@ static bool is_in_collective(const struct node *rank)
     return false;
 }
 
+/* Every rank may wait for any of all the others, so the answer is kept. */
+static bool has_one_in_collective(struct waits *waits, const struct node *shared)
+{
+    void **place = map_place(&waits->have_one_in_collective, (uintptr_t)shared, 0);
+    if (!*place) {
+        bool *found = *place = NEW(bool);
+        list_each (peer, shared->needs)
+            *found |= is_in_collective(*peer);
+    }
+    return *(bool *)*place;
+}
+
 static bool peer_has_moved_on(const struct inquiry *inquiry, const struct waiter *waiter)
 {
-    (void)inquiry;
-    list_each (needed, waiter->node->needs) {
-        const node_list peers = (*needed)->rank >= 0 ? (node_list){needed, 1, 1} : (*needed)->needs;
-        list_each (peer, peers)
-            if (is_in_collective(*peer))
-                return true;
-    }
+    list_each (needed, waiter->node->needs)
+        if ((*needed)->rank >= 0 ? is_in_collective(*needed)
+                                 : has_one_in_collective(inquiry->waits, *needed))
+            return true;
     return false;
 }
 

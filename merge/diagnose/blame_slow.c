@@ -5,6 +5,8 @@
 #define SLOW_WORK_ADVICE                                                                          \
     "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look there for a " \
     "loop without end, or for input or output that blocks."
+#define DAMAGE_ADVICE \
+    "See that the file system has room. If the job still runs, try `hybrid snapshot`."
 
 static node_list those_waited_for(const struct waits *waits)
 {
@@ -23,7 +25,7 @@ static bool is_running(const struct node *node)
 struct rank_set ranks_waited_for(const struct job *job)
 {
     struct rank_set ranks = {0};
-    const struct waits *waits = waits_build(job, true);
+    struct waits *waits = waits_build(job, true);
     node_list starts = {0};
     list_each (waiter, waits->waiters)
         if ((*waiter)->call)
@@ -32,6 +34,7 @@ struct rank_set ranks_waited_for(const struct job *job)
     list_each (node, needed)
         if (is_running(*node))
             rank_set_add(&ranks, (*node)->waiter->thread->rank->process.rank);
+    waits_free(waits);
     return ranks;
 }
 
@@ -84,6 +87,10 @@ static const char *blame_the_absent(struct verdict *verdict, const node_list *ne
         return NULL;
     verdict_blame(verdict, job->missing.ranges.items[0].first, NULL, "silent");
     rank_set_add_all(&verdict->ranks, &job->missing);
+    if (job->problems.count) {
+        verdict->advice = DAMAGE_ADVICE;
+        return "No dump from there could be read, so what holds things up is not known.";
+    }
     verdict->advice = "Look at the node: it may be down, or its ranks stopped or swapping.";
     return words("%s silent: there is no dump from there.", they_are(verdict));
 }
@@ -101,6 +108,17 @@ static const char *blame_the_running(struct verdict *verdict, const struct waits
         return words("%s running, outside MPI.", they_are(verdict));
     return words("%s is still running, and other threads wait for it.",
                  capitalized(thread_label(verdict->culprits.items[0].thread)));
+}
+
+static const char *blame_the_damaged(struct verdict *verdict, const node_list *needed)
+{
+    list_each (node, *needed)
+        if (rank_set_has(&verdict->job->damaged, (*node)->rank))
+            verdict_blame(verdict, (*node)->rank, NULL, "its dump is damaged");
+    if (verdict->culprits.count == 0)
+        return NULL;
+    verdict->advice = DAMAGE_ADVICE;
+    return "The dump from there is damaged, so what holds things up is not known.";
 }
 
 static const char *blame_callbacks(struct verdict *verdict, const struct waits *waits)
@@ -179,14 +197,14 @@ const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
     node_list needed = those_waited_for(waits);
     const char *reason = blame_the_absent(verdict, &needed);
     reason = reason ? reason : blame_the_running(verdict, waits, &needed);
+    reason = reason ? reason : blame_the_damaged(verdict, &needed);
     reason = reason ? reason : blame_callbacks(verdict, waits);
     reason = reason ? reason : blame_idle_partners(verdict, waits);
     return reason ? reason : blame_the_unseen(verdict, waits);
 }
 
-void blame_if_waited_for(struct verdict *verdict)
+static void blame_as_recorded(struct verdict *verdict, struct waits *waits)
 {
-    struct waits *waits = waits_build(verdict->job, true);
     node_list needed = those_waited_for(waits);
     list_each (node, needed)
         if (is_running(*node))
@@ -209,4 +227,11 @@ void blame_if_waited_for(struct verdict *verdict)
         if (thread->state.id == thread->rank->process.mpi_thread)
             verdict_blame_for_activity(verdict, thread);
     }
+}
+
+void blame_if_waited_for(struct verdict *verdict)
+{
+    struct waits *waits = waits_build(verdict->job, true);
+    blame_as_recorded(verdict, waits);
+    waits_free(waits);
 }

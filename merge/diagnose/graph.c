@@ -34,6 +34,7 @@ static void release_all_that_can(const struct graph *graph)
             }
         }
     }
+    list_discard(queue);
 }
 
 /* The first pass of Kosaraju's algorithm, with its own stack: a chain can be a whole job long. */
@@ -63,6 +64,7 @@ static node_list stuck_in_finishing_order(const struct graph *graph)
             }
         }
     }
+    list_discard(stack);
     return order;
 }
 
@@ -92,6 +94,8 @@ static void mark_cores(const struct graph *graph)
         list_each (member, members)
             (*member)->in_core = is_core;
     }
+    list_discard(order);
+    list_discard(members);
 }
 
 void graph_solve(struct graph *graph)
@@ -155,7 +159,8 @@ node_list graph_needed_by(const struct graph *graph, node_list starts)
 
 node_list graph_cycle(const struct graph *graph, struct node *start)
 {
-    reach(graph, (node_list){&start, 1, 1}, true);
+    node_list reached = reach(graph, (node_list){&start, 1, 1}, true);
+    list_discard(reached);
     node_list backwards = {0};
     for (const struct node *node = start->reached_from; node && node != start;
          node = node->reached_from)

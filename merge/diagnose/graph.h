@@ -9,19 +9,19 @@ typedef LIST(struct node *) node_list;
 struct node {
     bool moves;     /* by itself, whatever it needs */
     bool needs_all; /* otherwise any one is enough; with no needs at all, it never moves */
-    node_list needs;
 
     /* What graph_solve() finds. */
     bool released; /* it can move, now or after others have */
     bool in_core;  /* stuck, and waiting for nothing stuck that does not wait for it in turn */
 
     /* What it stands for; only graph_chain() looks. */
-    struct waiter *waiter;
     int rank; /* of a node that stands for a whole rank, else -1 */
+    struct waiter *waiter;
 
+    node_list needs;
     node_list needed_by;
-    size_t pending;
-    size_t component;
+    uint32_t pending;
+    uint32_t component;
     const struct node *reached_from;
 };
 

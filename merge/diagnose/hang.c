@@ -34,6 +34,33 @@ static bool anything_moves(const struct waits *waits)
            waits->job->missing.ranges.count;
 }
 
+static void judge(struct verdict *verdict, struct waits *waits, bool is_hang)
+{
+    const struct job *job = verdict->job;
+    bool settled = all_were_still_at_once(waits);
+    bool nothing_moves = !anything_moves(waits);
+    verdict->kind = nothing_moves && settled && !waits->doubt ? VERDICT_DEADLOCK
+                    : is_hang                                 ? VERDICT_STALL
+                                                              : VERDICT_SNAPSHOT;
+    verdict->summary = "The job is running.";
+    /* In a job that moves, who waits for whom at one moment says nothing. */
+    if (verdict->kind == VERDICT_SNAPSHOT && verdict->quiet_seconds < LEAST_STILL_SECONDS &&
+        !job->record_only.ranges.count)
+        return;
+
+    const char *reason = job->record_only.ranges.count ? NULL : blame_the_stuck(verdict, waits);
+    bool stuck = reason != NULL;
+    reason = stuck ? reason : blame_the_slow(verdict, waits);
+    if (!reason || verdict->culprits.count == 0)
+        return;
+    explain_hang(verdict, waits, reason);
+    if (stuck && verdict->kind != VERDICT_DEADLOCK)
+        verdict_detail(verdict, "Not called a deadlock, because %s.",
+                       !nothing_moves ? "other threads may still be moving"
+                       : waits->doubt ? waits->doubt
+                                      : "some of these waits have only just begun");
+}
+
 bool diagnose_hang(struct verdict *verdict)
 {
     const struct job *job = verdict->job;
@@ -57,27 +84,7 @@ bool diagnose_hang(struct verdict *verdict)
     verdict->quiet_seconds = verdict->quiet_seconds == DBL_MAX ? 0 : verdict->quiet_seconds;
 
     struct waits *waits = waits_build(job, false);
-    bool settled = all_were_still_at_once(waits);
-    bool nothing_moves = !anything_moves(waits);
-    verdict->kind = nothing_moves && settled && !waits->doubt ? VERDICT_DEADLOCK
-                    : is_hang                                 ? VERDICT_STALL
-                                                              : VERDICT_SNAPSHOT;
-    verdict->summary = "The job is running.";
-    /* In a job that moves, who waits for whom at one moment says nothing. */
-    if (verdict->kind == VERDICT_SNAPSHOT && verdict->quiet_seconds < LEAST_STILL_SECONDS &&
-        !job->record_only.ranges.count)
-        return true;
-
-    const char *reason = job->record_only.ranges.count ? NULL : blame_the_stuck(verdict, waits);
-    bool stuck = reason != NULL;
-    reason = stuck ? reason : blame_the_slow(verdict, waits);
-    if (!reason || verdict->culprits.count == 0)
-        return true;
-    explain_hang(verdict, waits, reason);
-    if (stuck && verdict->kind != VERDICT_DEADLOCK)
-        verdict_detail(verdict, "Not called a deadlock, because %s.",
-                       !nothing_moves ? "other threads may still be moving"
-                       : waits->doubt ? waits->doubt
-                                      : "some of these waits have only just begun");
+    judge(verdict, waits, is_hang);
+    waits_free(waits);
     return true;
 }

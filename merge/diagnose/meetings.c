@@ -32,6 +32,7 @@ static void need_undumped(struct waits *waits, struct node *node, const struct r
 
 static void note_absent(struct waits *waits, struct meeting *meeting, int rank)
 {
+    meeting->absent_count += !rank_set_has(&meeting->absent, rank);
     rank_set_add(&meeting->absent, rank);
     node_needs(meeting->node, waits_rank_node(waits, rank));
 }
@@ -51,12 +52,9 @@ static bool find_or_add(struct waits *waits, uint64_t identity, uint64_t key,
 
 static bool is_mismatched(const struct waits *waits, uint64_t identity, uint32_t number)
 {
-    list_each (mismatch, waits->mismatches)
-        if (mismatch->identity == identity &&
-            (mismatch->number == number ||
-             (mismatch->number < number && !mismatch->only_operation)))
-            return true;
-    return false;
+    const struct mismatch *mismatch = map_get(&waits->mismatch_on, identity, 0);
+    return mismatch &&
+           (mismatch->number == number || (mismatch->number < number && !mismatch->only_operation));
 }
 
 struct meeting *meeting_of_collective(struct waits *waits, const struct comm *comm, uint32_t number)
@@ -75,8 +73,10 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
             node_needs(meeting->node, waits_rank_node(waits, member->rank->process.rank));
         meeting->entered += member->comm->collectives >= number;
     }
-    if (members->count < comm->size)
+    if (members->count < comm->size) {
         need_undumped(waits, meeting->node, &waits->job->missing);
+        need_undumped(waits, meeting->node, &waits->job->damaged);
+    }
     if (comm->identity == WORLD_IDENTITY && meeting->node->needs.count == 0)
         need_undumped(waits, meeting->node, &waits->job->finished);
     meeting->node->moves =
@@ -115,7 +115,9 @@ struct node *any_peer_of(struct waits *waits, const struct comm *comm)
     /* The others are missing, or belong to another job. */
     if (members->count + rank_set_count(&waits->job->finished) < comm->size) {
         need_undumped(waits, shared->node, &waits->job->missing);
-        shared->node->moves = waits->job->missing.ranges.count == 0;
+        need_undumped(waits, shared->node, &waits->job->damaged);
+        shared->node->moves =
+            waits->job->missing.ranges.count == 0 && waits->job->damaged.ranges.count == 0;
     }
     return shared->node;
 }

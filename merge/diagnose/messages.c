@@ -1,5 +1,7 @@
 #include "merge/diagnose/messages.h"
 
+#include <stdlib.h>
+
 #include "format/calls.h"
 #include "merge/link/activity.h"
 #include "merge/link/threads.h"
@@ -17,7 +19,8 @@ bool could_be_in_flight(uint64_t bytes, double seconds)
            seconds * SLOWEST_BYTES_PER_SECOND;
 }
 
-message_list messages_of(const struct rank_dump *rank, const struct call *call, uint32_t waiter)
+struct call_messages messages_of(const struct rank_dump *rank, const struct call *call,
+                                 uint32_t waiter)
 {
     enum call_class class = call_class(call->id);
     const struct comm *comm = rank_comm(rank, call->comm);
@@ -31,16 +34,16 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call, 
                               .bytes = probes ? 0 : call->bytes,
                               .waiter = waiter,
                               .call = *call};
-    message_list list = {0};
+    struct call_messages list = {0};
     bool receives =
         probes || class == CLASS_RECV || class == CLASS_IRECV || class == CLASS_RECV_INIT;
     if ((message.sends || receives) && message.peer != PEER_NULL)
-        list_add(list, message);
+        list.items[list.count++] = message;
     if (class == CLASS_SENDRECV && call->source != PEER_NULL) {
         message.sends = false;
         message.peer = call->source;
         message.tag = call->source_tag;
-        list_add(list, message);
+        list.items[list.count++] = message;
     }
     return list;
 }
@@ -48,8 +51,9 @@ message_list messages_of(const struct rank_dump *rank, const struct call *call, 
 static void index_call(struct messages *messages, const struct rank_dump *rank,
                        const struct call *call, uint32_t waiter)
 {
-    message_list found = messages_of(rank, call, waiter);
-    list_each (message, found) {
+    struct call_messages found = messages_of(rank, call, waiter);
+    for (const struct message *message = found.items; message < found.items + found.count;
+         message++) {
         if (message->only_probes)
             continue;
         void **list = message->sends
@@ -59,6 +63,36 @@ static void index_call(struct messages *messages, const struct rank_dump *rank,
             *list = NEW(message_list);
         list_add(*(message_list *)*list, *message);
     }
+}
+
+static int sender_of(const struct message *message)
+{
+    return message->sends ? message->rank->process.rank : message->peer;
+}
+
+static int by_sender(const void *a, const void *b)
+{
+    return COMPARE(sender_of(a), sender_of(b));
+}
+
+/* Those from one sender, which can be PEER_ANY. A rank may have messages from all others. */
+static message_list from_sender(const struct map *lists, int receiver, int sender)
+{
+    const message_list *all = map_get(lists, (uint64_t)receiver, 0);
+    if (!all)
+        return (message_list){0};
+    size_t first = 0;
+    for (size_t high = all->count; first < high;) {
+        size_t middle = first + (high - first) / 2;
+        if (sender_of(&all->items[middle]) < sender)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    size_t end = first;
+    while (end < all->count && sender_of(&all->items[end]) == sender)
+        end++;
+    return (message_list){all->items + first, end - first};
 }
 
 struct messages messages_index(const struct job *job)
@@ -76,6 +110,10 @@ struct messages messages_index(const struct job *job)
         list_each (thread, (*rank)->threads)
             if (thread_doing(thread) == DOING_MPI)
                 index_call(&messages, *rank, thread_call(thread), thread->state.id);
+        /* Sends come in the order of their senders anyway. */
+        message_list *receives = map_get(&messages.receives_at, (uint64_t)(*rank)->process.rank, 0);
+        if (receives)
+            list_sort(*receives, by_sender);
     }
     return messages;
 }
@@ -92,7 +130,7 @@ static uint16_t count_in_lane(const struct rank_dump *rank, int peer, unsigned l
     uint16_t count = 0;
     list_each (thread, rank->threads)
         list_each (traffic, thread->traffic)
-            if (traffic->peer == (uint32_t)peer + 1)
+            if (traffic_is_with(rank, traffic, peer))
                 count += sent ? traffic->sent[lane] : traffic->asked[lane];
     return count;
 }
@@ -123,13 +161,11 @@ static bool surplus_for(const struct job *job, const struct message *message, in
  * deficit may be theirs. */
 static int receives_posted_ahead(const struct messages *messages, const struct message *receive)
 {
-    const message_list *open =
-        map_get(&messages->receives_at, (uint64_t)receive->rank->process.rank, 0);
+    message_list open =
+        from_sender(&messages->receives_at, receive->rank->process.rank, receive->peer);
     int count = 0;
-    for (size_t i = 0; open && i < open->count; i++) {
-        const struct message *other = &open->items[i];
-        count += other->waiter != receive->waiter && other->peer == receive->peer &&
-                 other->tag >= 0 &&
+    list_each (other, open) {
+        count += other->waiter != receive->waiter && other->tag >= 0 &&
                  traffic_lane(other->identity, other->tag) ==
                      traffic_lane(receive->identity, receive->tag);
     }
@@ -149,6 +185,43 @@ static bool is_spent(const struct job *job, const struct message *other,
     return other->sends ? surplus < !is_counted : is_counted && surplus > 0;
 }
 
+/* FATE_ALONE if none of the others is its counterpart. */
+static enum fate fate_among(const struct job *job, const struct message *message,
+                            message_list others, double still_seconds)
+{
+    enum fate fate = FATE_ALONE;
+    list_each (other, others) {
+        const struct message *send = message->sends ? message : other;
+        if (!matches(send, message->sends ? other : message))
+            continue;
+        if (could_be_in_flight(send->bytes, still_seconds))
+            return FATE_MOVING;
+        if (fate != FATE_PAIRED && !is_spent(job, other, message))
+            fate = FATE_PAIRED;
+    }
+    return fate;
+}
+
+static enum fate fate_among_open(const struct messages *messages, const struct message *message,
+                                 double still_seconds)
+{
+    const struct job *job = messages->job;
+    int self = message->rank->process.rank;
+    if (message->sends) {
+        enum fate named = fate_among(
+            job, message, from_sender(&messages->receives_at, message->peer, self), still_seconds);
+        enum fate wild =
+            fate_among(job, message, from_sender(&messages->receives_at, message->peer, PEER_ANY),
+                       still_seconds);
+        return named < wild ? named : wild;
+    }
+    if (message->peer != PEER_ANY)
+        return fate_among(job, message, from_sender(&messages->sends_to, self, message->peer),
+                          still_seconds);
+    const message_list *all = map_get(&messages->sends_to, (uint64_t)self, 0);
+    return all ? fate_among(job, message, *all, still_seconds) : FATE_ALONE;
+}
+
 enum fate message_fate(const struct messages *messages, const struct message *message,
                        double still_seconds)
 {
@@ -160,21 +233,9 @@ enum fate message_fate(const struct messages *messages, const struct message *me
         surplus - message->only_probes + receives_posted_ahead(messages, message) < 0)
         return FATE_UNMATCHED;
 
-    const message_list *others =
-        message->sends ? map_get(&messages->receives_at, (uint64_t)message->peer, 0)
-                       : map_get(&messages->sends_to, (uint64_t)message->rank->process.rank, 0);
-    bool paired = false;
-    for (size_t i = 0; others && i < others->count; i++) {
-        const struct message *other = &others->items[i];
-        const struct message *send = message->sends ? message : other;
-        if (!matches(send, message->sends ? other : message))
-            continue;
-        if (could_be_in_flight(send->bytes, still_seconds))
-            return FATE_MOVING;
-        paired |= !is_spent(messages->job, other, message);
-    }
-    if (paired)
-        return FATE_PAIRED;
+    enum fate fate = fate_among_open(messages, message, still_seconds);
+    if (fate != FATE_ALONE)
+        return fate;
     /* A buffered send has returned, and its data may still be travelling. */
     if (!message->sends && could_be_in_flight(message->bytes, still_seconds))
         return FATE_MOVING;

@@ -22,10 +22,15 @@ struct message {
 
 typedef LIST(struct message) message_list;
 
+struct call_messages {
+    struct message items[2];
+    size_t count;
+};
+
 struct messages {
     const struct job *job;
     struct map sends_to;    /* a message_list for each destination */
-    struct map receives_at; /* and for each receiver */
+    struct map receives_at; /* and for each receiver; both in order of sender */
 };
 
 enum fate {
@@ -37,7 +42,8 @@ enum fate {
 };
 
 /* The zero, one or two messages of a call. */
-message_list messages_of(const struct rank_dump *rank, const struct call *call, uint32_t waiter);
+struct call_messages messages_of(const struct rank_dump *rank, const struct call *call,
+                                 uint32_t waiter);
 
 struct messages messages_index(const struct job *job);
 enum fate message_fate(const struct messages *messages, const struct message *message,

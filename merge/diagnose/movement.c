@@ -1,14 +1,24 @@
 /* What moved between two snapshots of one run. */
+#include <string.h>
+
 #include "merge/diagnose/diagnose.h"
+#include "merge/read/digest.h"
 #include "merge/util/words.h"
+
+static uint64_t progress_of(const struct rank_dump *rank, uint32_t thread_id)
+{
+    const struct thread_dump *thread = rank_thread(rank, thread_id);
+    for (size_t i = 0; !thread && rank->digest && i < rank->digest->progress.count; i++)
+        if (rank->digest->progress.items[i].thread_id == thread_id)
+            return rank->digest->progress.items[i].steps;
+    return thread ? thread->state.progress : 0;
+}
 
 static uint64_t progress_between(const struct rank_dump *before, const struct rank_dump *after)
 {
     uint64_t steps = 0;
-    list_each (thread, after->threads) {
-        const struct thread_dump *earlier = rank_thread(before, thread->state.id);
-        steps += thread->state.progress - (earlier ? earlier->state.progress : 0);
-    }
+    list_each (thread, after->threads)
+        steps += thread->state.progress - progress_of(before, thread->state.id);
     return steps;
 }
 
@@ -20,7 +30,10 @@ void diagnose_movement(struct verdict *verdict, const struct job *earlier)
     list_each (each, verdict->job->ranks) {
         const struct process *process = &(*each)->process;
         const struct rank_dump *before = job_rank(earlier, process->rank);
-        if (!before)
+        bool had_threads =
+            before && (before->threads.count || (before->digest && before->digest->progress.count));
+        if (!had_threads || (*each)->threads.count == 0 ||
+            strcmp(before->process.job, process->job) != 0)
             continue;
         uint64_t steps = progress_between(before, *each);
         rank_set_add(steps ? &verdict->moved : &still, process->rank);
@@ -29,6 +42,8 @@ void diagnose_movement(struct verdict *verdict, const struct job *earlier)
             ((double)process->now.monotonic_ns - (double)before->process.now.monotonic_ns) / 1e9;
         seconds = between > seconds ? between : seconds;
     }
+    if (verdict->moved.ranges.count == 0 && still.ranges.count == 0)
+        return;
     verdict->has_earlier_snapshot = true;
     const char *since =
         words("Since snapshot %u, %s before", earlier->event->number, words_duration(seconds));

@@ -36,11 +36,12 @@ static uint64_t depth_of_overflow(const struct thread_dump *thread, uint64_t sp)
     bool is_cause = cause->kind == CAUSE_SIGNAL && cause->thread == state->id;
     if (is_cause ? cause->signal != SIGSEGV || cause->code <= 0 : state->failed != SIGSEGV)
         return 0;
-    sp = sp || !is_cause ? sp : cause->address;
+    uint64_t touched = cause->address + thread->stack_shift;
+    sp = sp || !is_cause ? sp : touched;
     /* An unlimited stack ends where the system stopped extending it. */
     uint64_t end = state->stack_low ? state->stack_low : state->stack_high - state->stack_used;
-    bool touched_frame = is_cause ? cause->address + STACK_EDGE_BYTES >= sp && cause->address < end
-                                  : state->stack_low && sp < end;
+    bool touched_frame =
+        is_cause ? touched + STACK_EDGE_BYTES >= sp && touched < end : state->stack_low && sp < end;
     return sp && touched_frame && is_on_own_stack(thread, sp) ? state->stack_high - sp : 0;
 }
 

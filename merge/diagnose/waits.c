@@ -3,9 +3,15 @@
 #include "format/calls.h"
 #include "merge/util/words.h"
 
+struct waiter *const *waits_of_rank(const struct waits *waits, const struct rank_dump *rank)
+{
+    return map_get(&waits->by_thread, (uintptr_t)rank, 0);
+}
+
 struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread)
 {
-    return map_get(&waits->by_thread, (uintptr_t)thread, 0);
+    struct waiter *const *of_rank = thread ? waits_of_rank(waits, thread->rank) : NULL;
+    return of_rank ? of_rank[thread - thread->rank->threads.items] : NULL;
 }
 
 struct node *waits_rank_node(struct waits *waits, int rank)
@@ -62,27 +68,27 @@ static void note_bystander(struct waits *waits, const struct thread_dump *thread
                              may_call_mpi(thread) ? "call MPI" : "complete a detached task");
 }
 
-static void add_thread(struct waits *waits, const struct thread_dump *thread)
+static struct waiter *add_thread(struct waits *waits, const struct thread_dump *thread)
 {
     enum doing doing = thread_doing(thread);
     int rank = thread->rank->process.rank;
     if (doing == DOING_IDLE || doing == DOING_EXITED || thread_is_helper(thread))
-        return;
+        return NULL;
     if (doing == DOING_WORK && is_bystander(thread)) {
         if (!thread_only_computes(thread))
             note_bystander(waits, thread);
-        return;
+        return NULL;
     }
     struct waiter *waiter = NEW(struct waiter);
     *waiter = (struct waiter){thread, doing, thread_call(thread), graph_add(&waits->graph, true)};
     waiter->node->waiter = waiter;
     waiter->node->moves = doing == DOING_WORK;
     list_add(waits->waiters, waiter);
-    *map_place(&waits->by_thread, (uintptr_t)thread, 0) = waiter;
     if (may_call_mpi(thread))
         node_needs(waits_rank_node(waits, rank), waiter->node);
     if (doing == DOING_POLLING)
         waits->doubt = words("rank %d polls, and may give up", rank);
+    return waiter;
 }
 
 static void add_rank(struct waits *waits, const struct rank_dump *rank, bool as_recorded)
@@ -94,16 +100,23 @@ static void add_rank(struct waits *waits, const struct rank_dump *rank, bool as_
         waits_rank_node(waits, rank->process.rank)->moves = true;
         return;
     }
+    struct waiter **waiters = allocate(rank->threads.count * sizeof(void *));
+    *map_place(&waits->by_thread, (uintptr_t)rank, 0) = waiters;
     list_each (thread, rank->threads)
-        add_thread(waits, thread);
+        *waiters++ = add_thread(waits, thread);
 }
 
 struct waits *waits_build(const struct job *job, bool as_recorded)
 {
+    struct heap *heap = heap_new();
+    struct heap *callers = heap_switch(heap);
     struct waits *waits = NEW(struct waits);
+    waits->heap = heap;
     waits->job = job;
     waits->messages = messages_index(job);
     waits->mismatches = mismatches_find(job);
+    list_each (mismatch, waits->mismatches)
+        *map_place(&waits->mismatch_on, mismatch->identity, 0) = mismatch;
     list_each (rank, job->ranks)
         add_rank(waits, *rank, as_recorded);
     node_list finalizing = {0};
@@ -122,5 +135,11 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
     graph_solve(&waits->graph);
     /* MPI_Finalize waits for everyone, which would draw mere onlookers into a cycle. */
     graph_narrow_cores(&waits->graph, finalizing);
+    heap_switch(callers);
     return waits;
+}
+
+void waits_free(struct waits *waits)
+{
+    heap_free(waits->heap);
 }

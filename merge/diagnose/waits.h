@@ -17,6 +17,7 @@ struct meeting {
     uint32_t size;
     uint32_t entered;
     struct rank_set absent;
+    uint32_t absent_count;
     size_t waiting; /* threads */
 };
 
@@ -42,15 +43,21 @@ struct waits {
     struct messages messages;
     mismatch_list mismatches;
     const char *doubt; /* why this cannot be called a deadlock even if nothing moves in the graph */
-    struct map by_thread;
+    struct heap *heap;
+    struct map by_thread; /* for each rank, an array like its threads */
     struct map by_rank;
     struct map members;
     struct map meetings;
+    struct map mismatch_on;            /* by identity */
+    struct map windows;                /* what waits_windows.c has gathered, by identity */
+    struct map have_one_in_collective; /* a bool for each shared node that a rule has asked about */
 };
 
 /* With `as_recorded`, a dead or stopped rank does what its record says; otherwise it may do
  * anything. The graph comes solved. */
 struct waits *waits_build(const struct job *job, bool as_recorded);
+/* It is nearly half as large as the job. Its texts go with it. */
+void waits_free(struct waits *waits);
 
 static inline bool waiter_is_waiting(const struct waiter *waiter)
 {
@@ -64,6 +71,8 @@ static inline int waiter_rank(const struct waiter *waiter)
 
 /* NULL for a thread that takes no part. */
 struct waiter *waits_waiter(const struct waits *waits, const struct thread_dump *thread);
+/* The same for each thread of a rank, like its list; NULL if none takes part. */
+struct waiter *const *waits_of_rank(const struct waits *waits, const struct rank_dump *rank);
 
 /* For the files that add edges. */
 struct node *waits_rank_node(struct waits *waits, int rank);

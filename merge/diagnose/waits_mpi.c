@@ -25,11 +25,12 @@ static void add_parts(struct waits *waits, struct waiter *waiter, const struct c
                  {.fate = meeting->node->moves ? FATE_MOVING : FATE_UNMATCHED, .meeting = meeting});
         return;
     }
-    message_list messages = messages_of(rank, call, waiter->thread->state.id);
+    struct call_messages messages = messages_of(rank, call, waiter->thread->state.id);
     if (messages.count == 0 && call->peer != PEER_NULL)
         list_add(*parts, {.fate = FATE_MOVING});
     /* A rank that cannot answer holds up even a transfer that is matched. */
-    list_each (message, messages) {
+    for (size_t i = 0; i < messages.count; i++) {
+        const struct message *message = &messages.items[i];
         const struct rank_dump *peer = job_rank(waits->job, message->peer);
         bool peer_is_away = message->peer >= 0 && (!peer || peer->origin.absence) &&
                             waits_rank_node(waits, message->peer)->moves;

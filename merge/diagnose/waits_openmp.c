@@ -24,11 +24,17 @@ static void need_the_absent(const struct waits *waits, struct waiter *waiter)
 {
     const struct thread_dump *self = waiter->thread;
     const struct scope *team = thread_team(self);
+    struct waiter *const *teammates = waits_of_rank(waits, self->rank);
     for (size_t i = 0; team && i < self->rank->threads.count; i++) {
         const struct thread_dump *other = &self->rank->threads.items[i];
-        bool is_here = thread_team(other) == team && thread_waits_at(other, self->state.wait);
+        const struct waiter *absentee = teammates[i];
+        if (!absentee)
+            continue;
+        bool is_here = absentee->doing == DOING_WAIT && other->state.wait == self->state.wait &&
+                       other->state.team == self->state.team &&
+                       other->state.team_id == self->state.team_id;
         if (!is_here && thread_belongs_to(other, team))
-            need_thread(waits, waiter, other);
+            node_needs(waiter->node, absentee->node);
     }
 }
 

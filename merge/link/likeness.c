@@ -18,11 +18,14 @@ static uint64_t stack_key(uint64_t key, const struct thread_dump *thread)
 
 static uint64_t scope_key(uint64_t key, const struct rank_dump *rank, const struct scope *scope)
 {
-    const uint64_t fields[] = {(uint64_t)scope->is_undeferred << 24 | scope->construct << 16 |
-                                   scope->kind << 8 | scope->state,
-                               scope->site, scope->body,
-                               scope->state == SCOPE_RUNNING ? scope->frame : 0};
-    key = hash_bytes(key, fields, sizeof fields);
+    /* What differs from one instance of a construct to the next, and chooses no place, is left out.
+     */
+    struct scope same = *scope;
+    same.id = same.born = 0;
+    same.index = same.parent = same.team = same.beneath = same.creator = same.runner = 0;
+    same.thread_num = 0;
+    same.frame = scope->state == SCOPE_RUNNING ? scope->frame : 0;
+    key = hash_bytes(key, &same, sizeof same);
     uint64_t pc;
     for (size_t depth = 0; (pc = rank_scope_caller(rank, scope->index, depth)); depth++)
         key = hash_number(key, pc);

@@ -56,7 +56,7 @@ static void add_file(struct reader *reader, const char *path)
     heap_switch(extent == EXTENT_FULL ? reader->kept : reader->scratch);
     struct rank_dump *rank = read_file(path, extent, &problem);
     if (rank && extent != EXTENT_FULL)
-        summary_make(rank);
+        summary_make(rank, extent);
 
     heap_switch(reader->kept);
     if (rank)

@@ -26,6 +26,11 @@ struct caller {
     uint32_t module; /* an index */
 };
 
+struct progress {
+    uint64_t thread_id;
+    uint64_t steps;
+};
+
 /* One thread's collectives on one communicator. */
 struct series {
     uint32_t thread_id;
@@ -37,7 +42,8 @@ struct digest {
     LIST(struct series) series;
     LIST(struct past_send)
     sends; /* the last for each destination, tag and communicator; latest first */
-    LIST(struct caller) callers; /* the modules from which threads have called MPI */
+    LIST(struct caller) callers;    /* the modules from which threads have called MPI */
+    LIST(struct progress) progress; /* by id; only for EXTENT_PROGRESS */
 };
 
 /* A summary's own, or else a new one. */

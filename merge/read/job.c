@@ -75,6 +75,8 @@ static void take_batch(struct job *job, struct batch batch)
         job->size = needed > job->size ? needed : job->size;
         rank_set_add((*each)->origin.absence ? &job->record_only : &job->dumped, process->rank);
         rank_set_add(&present, process->rank);
+        if ((*each)->record_is_damaged)
+            rank_set_add(&job->damaged, process->rank);
     }
     struct rank_set unfinished = rank_set_complement(&job->finished, job->size);
     rank_set_add_all(&unfinished, &present);

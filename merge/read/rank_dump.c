@@ -210,6 +210,15 @@ static bool is_needed_for_summary(const struct section_header *header)
            header->type != SECTION_MACHINE_PATHS;
 }
 
+static bool is_needed_for_progress(const struct section_header *header)
+{
+    return header->type == SECTION_PROCESS || header->type == SECTION_THREADS ||
+           header->type == SECTION_END;
+}
+
+static bool (*const filters[])(const struct section_header *) = {
+    [EXTENT_SUMMARY] = is_needed_for_summary, [EXTENT_PROGRESS] = is_needed_for_progress};
+
 struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem)
 {
     return rank_dump_read_part(file, path, EXTENT_FULL, problem);
@@ -221,8 +230,7 @@ struct rank_dump *rank_dump_read_part(FILE *file, const char *path, enum extent 
     struct rank_dump *rank = NEW(struct rank_dump);
     struct reading reading = {.rank = rank};
     rank->path = path;
-    *problem = sections_each_wanted(file, extent == EXTENT_FULL ? NULL : is_needed_for_summary,
-                                    add_section, &reading);
+    *problem = sections_each_wanted(file, filters[extent], add_section, &reading);
     if (!*problem && !reading.has_end)
         *problem = "the file is cut short";
     struct process *process = &rank->process;

@@ -21,6 +21,7 @@ struct thread_dump {
     LIST(struct traffic) traffic;
     frame_list frames;
     frame_list throw_frames;
+    uint64_t stack_shift; /* what a summary has added to its stack's addresses */
 };
 
 /* What history entries refer to. A trace has its own for each batch. */
@@ -52,8 +53,9 @@ struct rank_dump {
 /* What is intact, or NULL if that does not even tell the rank. *problem says what was wrong. */
 struct rank_dump *rank_dump_read(FILE *file, const char *path, const char **problem);
 
-/* How much of a dump is wanted: all, or what goes into its summary (summary.h). */
-enum extent { EXTENT_FULL, EXTENT_SUMMARY };
+/* How much of a dump is wanted: all; its summary (summary.h); or a summary without threads, that
+ * only says how far they had come. */
+enum extent { EXTENT_FULL, EXTENT_SUMMARY, EXTENT_PROGRESS };
 
 /* The same, less sections that are not needed for that. */
 struct rank_dump *rank_dump_read_part(FILE *file, const char *path, enum extent extent,
@@ -79,6 +81,20 @@ static inline const struct comm *rank_comm(const struct rank_dump *rank, uint32_
 /* A return address beyond that scope's site; 0 past the last that was kept. */
 uint64_t rank_scope_caller(const struct rank_dump *rank, uint32_t index, size_t depth);
 const struct thread_dump *rank_thread(const struct rank_dump *rank, uint32_t id);
+/* Whether those counts are for that peer. A summary counts peers from its own rank, so that the
+ * ranks of a regular grid can share them. */
+static inline bool traffic_is_with(const struct rank_dump *rank, const struct traffic *traffic,
+                                   int peer)
+{
+    return traffic->peer == (uint32_t)peer + 1 - (rank->digest ? (uint32_t)rank->process.rank : 0);
+}
+
+/* An address in its stack, as the program saw it. 0 stays 0. */
+static inline uint64_t thread_real_address(const struct thread_dump *thread, uint64_t address)
+{
+    return address ? address - thread->stack_shift : 0;
+}
+
 const struct module *rank_module(const struct rank_dump *rank, uint64_t address);
 const char *rank_string(const struct rank_dump *rank, uint32_t offset); /* "" if not there */
 

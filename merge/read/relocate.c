@@ -107,21 +107,18 @@ static void shift_by(uint64_t *address, uint64_t shift)
  */
 static uint64_t stack_shift(const struct thread_dump *thread)
 {
-    const struct cause *cause = &thread->rank->cause;
     uint64_t all = thread->state.stack_high | thread->state.stack_low;
     list_each (frame, thread->frames)
         all |= frame->sp;
-    if (all >= HIGHEST_REAL_ADDRESS || !thread->frames.count || !thread->state.stack_high ||
-        thread->state.failed || (cause->kind == CAUSE_SIGNAL && cause->thread == thread->state.id))
+    if (all >= HIGHEST_REAL_ADDRESS || !thread->frames.count || !thread->state.stack_high)
         return 0;
     return STACK_ANCHOR - list_last(thread->frames)->sp;
 }
 
 void relocate_stacks(struct rank_dump *rank)
 {
-    uint64_t *shifts = allocate(rank->threads.count * sizeof *shifts);
     list_each (thread, rank->threads) {
-        uint64_t shift = shifts[thread - rank->threads.items] = stack_shift(thread);
+        uint64_t shift = thread->stack_shift = stack_shift(thread);
         shift_by(&thread->state.stack_low, shift);
         shift_by(&thread->state.stack_high, shift);
         list_each (frame, thread->frames)
@@ -132,6 +129,6 @@ void relocate_stacks(struct rank_dump *rank)
     list_each (scope, rank->referents.scopes) {
         const struct thread_dump *runner = rank_thread(rank, scope->runner);
         if (runner && scope->state == SCOPE_RUNNING)
-            shift_by(&scope->frame, shifts[runner - rank->threads.items]);
+            shift_by(&scope->frame, runner->stack_shift);
     }
 }

@@ -18,7 +18,7 @@ static inline uint64_t module_slot(uint64_t address)
 /* Sets rank->layout; or leaves the code's addresses alone, if one would change its meaning. */
 void relocate_code(struct rank_dump *rank);
 
-/* But for those of threads that got a fatal signal: a report compares them with its address. */
+/* Sets each thread's stack_shift. The cause's address stays as it is. */
 void relocate_stacks(struct rank_dump *rank);
 
 #endif

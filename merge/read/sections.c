@@ -14,6 +14,9 @@
 /* What the search for a section after damage may read in one file, whatever that holds. */
 enum { SEARCH_BYTES = 4 << 20, SECTION_ALIGNMENT = 8 };
 
+/* One flipped bit can make the cause or the origin look like a section that is not wanted. */
+enum { ALWAYS_CHECKED_BYTES = 1024 };
+
 FILE *sections_open(const char *path, const char **problem)
 {
     struct stat status;
@@ -61,7 +64,7 @@ struct walk {
 
 static bool is_plausible(const struct section_header *header)
 {
-    return header->length <= SECTION_MAX_LENGTH && header->entry_size &&
+    return header->length <= SECTION_MAX_LENGTH && header->entry_size && header->type &&
            header->length % header->entry_size == 0;
 }
 
@@ -88,16 +91,20 @@ static const char *read_entries(struct walk *walk)
 static bool find_next(struct walk *walk)
 {
     struct section_header *header = &walk->section.header;
-    for (;;) {
-        walk->offset += SECTION_ALIGNMENT;
-        if (fseeko(walk->file, walk->offset, SEEK_SET) != 0 ||
-            fread(header, sizeof *header, 1, walk->file) != 1)
+    const size_t kept = sizeof *header - SECTION_ALIGNMENT;
+    for (bool has_read_on = true;;) {
+        if (has_read_on && fseeko(walk->file, walk->offset + (off_t)sizeof *header, SEEK_SET) != 0)
             return false;
-        size_t cost = sizeof *header + (is_plausible(header) ? header->length : 0);
+        walk->offset += SECTION_ALIGNMENT;
+        memmove(header, (char *)header + SECTION_ALIGNMENT, kept);
+        if (fread((char *)header + kept, SECTION_ALIGNMENT, 1, walk->file) != 1)
+            return false;
+        has_read_on = is_plausible(header);
+        size_t cost = SECTION_ALIGNMENT + (has_read_on ? header->length : 0);
         if (cost > walk->search_budget)
             return false;
         walk->search_budget -= cost;
-        if (!read_entries(walk))
+        if (has_read_on && !read_entries(walk))
             return true;
     }
 }
@@ -118,7 +125,8 @@ const char *sections_each_wanted(FILE *file, bool (*is_wanted)(const struct sect
     for (size_t size; (size = fread(header, 1, sizeof *header, file)) > 0;) {
         if (size < sizeof *header)
             return problem ? problem : CUT_SHORT;
-        if (is_wanted && is_plausible(header) && !is_wanted(header)) {
+        if (is_wanted && header->length > ALWAYS_CHECKED_BYTES && is_plausible(header) &&
+            !is_wanted(header)) {
             walk.offset += (off_t)(sizeof *header + padded_length(header));
             if (fseeko(file, walk.offset, SEEK_SET) != 0)
                 return CUT_SHORT;
@@ -133,7 +141,8 @@ const char *sections_each_wanted(FILE *file, bool (*is_wanted)(const struct sect
         problem = fault ? DAMAGED : problem;
         walk.section.follows_damage = problem != NULL;
         walk.offset += (off_t)(sizeof *header + padded_length(header));
-        visit(&walk.section, context);
+        if (!is_wanted || is_wanted(header))
+            visit(&walk.section, context);
     }
     return ferror(file) ? words("%m") : problem;
 }

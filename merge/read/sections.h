@@ -16,7 +16,7 @@ struct section {
 /* Visits each intact section. Returns NULL, or what was wrong with the file. */
 const char *sections_each(FILE *file, void (*visit)(const struct section *section, void *context),
                           void *context);
-/* The same, but it does not even read those that are not wanted. */
+/* The same, but of those that are not wanted it reads only the small, to check them. */
 const char *sections_each_wanted(FILE *file, bool (*is_wanted)(const struct section_header *header),
                                  void (*visit)(const struct section *section, void *context),
                                  void *context);

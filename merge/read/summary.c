@@ -19,13 +19,82 @@ static void keep_last_calls(struct thread_dump *thread)
     thread->first_call += dropped;
 }
 
-void summary_make(struct rank_dump *rank)
+struct pruning {
+    const struct rank_dump *rank;
+    bool *is_kept;
+    LIST(const struct scope *) kept;
+};
+
+static void keep_scope(struct pruning *pruning, uint32_t index)
 {
+    const struct scope *scope = rank_scope(pruning->rank, index);
+    bool *is_kept = scope ? &pruning->is_kept[scope - pruning->rank->referents.scopes.items] : NULL;
+    if (!is_kept || *is_kept)
+        return;
+    *is_kept = true;
+    list_add(pruning->kept, scope);
+}
+
+static bool *find_needed_scopes(const struct rank_dump *rank)
+{
+    struct pruning pruning = {rank, allocate(rank->referents.scopes.count * sizeof(bool))};
+    list_each (scope, rank->referents.scopes)
+        if (scope->state != SCOPE_FINISHED)
+            keep_scope(&pruning, scope->index);
+    list_each (request, rank->requests)
+        keep_scope(&pruning, request->scope);
+    list_each (thread, rank->threads) {
+        keep_scope(&pruning, thread->state.scope);
+        list_each (call, thread->calls)
+            keep_scope(&pruning, call->scope);
+    }
+    for (size_t i = 0; i < pruning.kept.count; i++) {
+        const struct scope *scope = pruning.kept.items[i];
+        keep_scope(&pruning, scope->parent);
+        keep_scope(&pruning, scope->team);
+    }
+    return pruning.is_kept;
+}
+
+/* Each call of the history can have its own finished task and region. */
+static void drop_past_scopes(struct rank_dump *rank)
+{
+    const bool *is_needed = find_needed_scopes(rank);
+    size_t count = 0;
+    list_each (scope, rank->referents.scopes)
+        if (*is_needed++)
+            rank->referents.scopes.items[count++] = *scope;
+    rank->referents.scopes.count = count;
+    count = 0;
+    list_each (caller, rank->scope_callers)
+        if (rank_scope(rank, caller->scope))
+            rank->scope_callers.items[count++] = *caller;
+    rank->scope_callers.count = count;
+}
+
+static void keep_progress(struct rank_dump *rank)
+{
+    rank->digest = NEW(struct digest);
+    list_each (thread, rank->threads)
+        list_add(rank->digest->progress, {thread->state.id, thread->state.progress});
+    rank->threads.count = 0;
+}
+
+void summary_make(struct rank_dump *rank, enum extent extent)
+{
+    if (extent == EXTENT_PROGRESS) {
+        keep_progress(rank);
+        return;
+    }
     relocate_code(rank);
     relocate_stacks(rank);
     rank->digest = (struct digest *)rank_digest(rank);
-    list_each (thread, rank->threads)
+    list_each (thread, rank->threads) {
         keep_last_calls(thread);
+        list_each (traffic, thread->traffic)
+            traffic->peer -= (uint32_t)rank->process.rank;
+    }
+    drop_past_scopes(rank);
 }
 
 enum { OWN = false, SHAREABLE = true };
@@ -50,13 +119,14 @@ void summary_move(struct rank_dump *summary, piece_mover *move, void *context)
         thread->rank = summary;
         MOVE(thread->locks, OWN);
         MOVE(thread->calls, OWN);
-        MOVE(thread->traffic, OWN);
+        MOVE(thread->traffic, SHAREABLE);
         MOVE(thread->frames, SHAREABLE);
         MOVE(thread->throw_frames, SHAREABLE);
     }
     struct digest *digest = summary->digest = move(summary->digest, sizeof *digest, OWN, context);
     MOVE(digest->sends, SHAREABLE);
     MOVE(digest->callers, SHAREABLE);
+    MOVE(digest->progress, OWN);
     MOVE(digest->series, OWN);
     list_each (series, digest->series)
         MOVE(series->collectives, SHAREABLE);

@@ -2,7 +2,8 @@
  *
  *  - addresses are relocated (relocate.h), and mean something only to the merge;
  *  - a thread keeps its last few calls, and the rest of the history is a digest (digest.h);
- *  - sections that no verdict needs are left out;
+ *  - finished scopes that only those older calls name, and sections that no verdict needs, are left
+ * out;
  *  - lists that are the same as another rank's are that rank's. So none may be changed.
  */
 #ifndef MERGE_READ_SUMMARY_H
@@ -14,7 +15,7 @@
 enum { SUMMARY_CALLS = 4 };
 
 /* Turns a dump into its summary, in place. */
-void summary_make(struct rank_dump *rank);
+void summary_make(struct rank_dump *rank, enum extent extent);
 
 /* The lists that summaries share; all zeros is an empty one. */
 struct shelf {

@@ -5,9 +5,9 @@
 #include "merge/render/stacks.h"
 #include "merge/util/words.h"
 
-static json_t *json_address(uint64_t address)
+static json_t *json_address(const struct thread_dump *thread, uint64_t address)
 {
-    return json_text(address ? words("0x%lx", address) : NULL);
+    return json_text(address ? words("0x%lx", thread_real_address(thread, address)) : NULL);
 }
 
 static json_t *json_bytes(uint64_t bytes)
@@ -61,9 +61,9 @@ static json_t *json_stack(const struct stack_use *use, const stack_remedies *rem
         {"thread_path", json_thread_path(thread)},
         {"role", json_text(role_of(thread))},
         {"exited", json_boolean(state->life == THREAD_EXITED)},
-        {"start", json_address(state->stack_high)},
-        {"end", json_address(state->stack_low)},
-        {"pointer", json_address(use->pointer)},
+        {"start", json_address(thread, state->stack_high)},
+        {"end", json_address(thread, state->stack_low)},
+        {"pointer", json_address(thread, use->pointer)},
         {"size", json_bytes(use->size)},
         {"used", json_count((int64_t)use->used)},
         {"percent", json_count(use->size ? (int64_t)(use->used * 100 / use->size) : -1)},

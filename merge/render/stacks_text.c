@@ -36,10 +36,12 @@ static void print_table(struct terminal terminal, const stack_rows *rows)
 static void print_details(struct terminal terminal, const char *title, const struct stack_use *use)
 {
     const struct thread_state *state = &use->thread->state;
-    terminal_line(terminal, STYLE_PLAIN, "%s%s (id %u): start 0x%lx, end %s, pointer %s", title,
-                  thread_label(use->thread), state->id, state->stack_high,
-                  state->stack_low ? words("0x%lx", state->stack_low) : "open",
-                  use->pointer ? words("0x%lx", use->pointer) : "unknown");
+    terminal_line(
+        terminal, STYLE_PLAIN, "%s%s (id %u): start 0x%lx, end %s, pointer %s", title,
+        thread_label(use->thread), state->id, thread_real_address(use->thread, state->stack_high),
+        state->stack_low ? words("0x%lx", thread_real_address(use->thread, state->stack_low))
+                         : "open",
+        use->pointer ? words("0x%lx", thread_real_address(use->thread, use->pointer)) : "unknown");
     const char *course = NULL;
     for (size_t i = 0; i < STACK_STEPS && state->stack_course[i].kibibytes; i++)
         course = words_join(course, ", ",

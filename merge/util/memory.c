@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #ifdef __has_feature
 #if __has_feature(address_sanitizer) && !defined __SANITIZE_ADDRESS__
@@ -12,12 +13,12 @@
 
 /* Small things are cut from chunks. Under AddressSanitizer each is malloc's own, with bounds. */
 #ifdef __SANITIZE_ADDRESS__
-#define IS_LARGE(size) true
+#define IS_LARGE(size) ((void)(size), true)
 #else
 #define IS_LARGE(size) ((size) > 32768)
 #endif
 
-enum { CHUNK_SIZE = 1 << 20, ALIGNMENT = 8 };
+enum { CHUNK_SIZE = 2 << 20, ALIGNMENT = 8 };
 
 struct block {
     _Alignas(16) struct block *newer;
@@ -30,7 +31,7 @@ struct heap {
     struct block ring; /* its `older` is the newest block; its serial is the last one given */
     char *next;        /* what is left of the newest chunk */
     size_t room;
-    struct block *spare; /* a chunk, so that scratch work in a loop does not call malloc */
+    struct block *spare; /* a chunk, so that scratch work in a loop makes no system call */
 };
 
 struct mark {
@@ -67,6 +68,22 @@ static struct block *link_out(struct block *block)
     return block;
 }
 
+/* A heap that has filled one chunk will fill many, and faults cost more than the work on small
+ * pages. The size is that of a huge page, which needs the same alignment. */
+static struct block *new_chunk(bool wants_huge_page)
+{
+    size_t mapped = 2 * CHUNK_SIZE;
+    char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    or_die(start == MAP_FAILED ? NULL : start);
+    char *chunk = start + -(uintptr_t)start % CHUNK_SIZE;
+    if (chunk > start)
+        munmap(start, (size_t)(chunk - start));
+    munmap(chunk + CHUNK_SIZE, (size_t)(start + mapped - (chunk + CHUNK_SIZE)));
+    if (wants_huge_page)
+        madvise(chunk, CHUNK_SIZE, MADV_HUGEPAGE);
+    return (struct block *)chunk;
+}
+
 static size_t aligned(size_t size)
 {
     return size ? (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1) : ALIGNMENT;
@@ -79,7 +96,7 @@ static void *allocate_unset(size_t size)
         return link_in(or_die(malloc(sizeof(struct block) + size)), false);
     size = aligned(size);
     if (heap->room < size) {
-        heap->next = link_in(heap->spare ? heap->spare : or_die(malloc(CHUNK_SIZE)), true);
+        heap->next = link_in(heap->spare ? heap->spare : new_chunk(heap->next != NULL), true);
         heap->room = CHUNK_SIZE - sizeof(struct block);
         heap->spare = NULL;
     }
@@ -130,10 +147,12 @@ static void release_after(struct heap *heap, struct mark mark)
     struct block *block = heap->ring.older;
     for (struct block *older; block != &heap->ring && block->serial > mark.serial; block = older) {
         older = block->older;
-        if (block->is_chunk && !heap->spare)
-            heap->spare = block;
-        else
+        if (!block->is_chunk)
             free(block);
+        else if (heap->spare)
+            munmap(block, CHUNK_SIZE);
+        else
+            heap->spare = block;
     }
     heap->ring.older = block;
     block->newer = &heap->ring;
@@ -176,7 +195,8 @@ void heap_free(struct heap *heap)
     if (!heap)
         return;
     release_after(heap, (struct mark){0});
-    free(heap->spare);
+    if (heap->spare)
+        munmap(heap->spare, CHUNK_SIZE);
     free(heap);
 }
 

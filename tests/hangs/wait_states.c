@@ -341,13 +341,14 @@ static struct job *job_of(const struct model *model)
 
 static unsigned graph_stuck(const struct model *model, const struct job *job)
 {
-    const struct waits *waits = waits_build(job, false);
+    struct waits *waits = waits_build(job, false);
     unsigned stuck = 0;
     for (const struct actor *actor = model->actors; actor < end_of(model); actor++) {
         const struct thread_dump *thread =
             rank_thread(job_rank(job, actor->rank), (uint32_t)actor->number);
         stuck |= (unsigned)!waits_waiter(waits, thread)->node->released << (actor - model->actors);
     }
+    waits_free(waits);
     return stuck;
 }
 
