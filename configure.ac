@@ -44,5 +44,7 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
   [AC_MSG_WARN([no cmocka (libcmocka-dev): make check will leave out the unit tests])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+HYBRID_FIND_MPICC
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -24,3 +24,17 @@ hybrid_SOURCES = \
 	cli/warn.c
 
 include cli/doctor/local.mk
+
+# Only its one file sees the MPI, whose own compiler builds and links it.
+if HAVE_MPICC
+bin_PROGRAMS += hybrid-merge-mpi
+endif
+hybrid_merge_mpi_SOURCES = cli/command.c cli/merge.c cli/source.c
+hybrid_merge_mpi_LDADD = cli/merge_mpi.$(OBJEXT) $(MERGE_LIBS)
+hybrid_merge_mpi_DEPENDENCIES = cli/merge_mpi.$(OBJEXT) libmerge.a libformat.la
+hybrid_merge_mpi_LINK = $(LIBTOOL) $(AM_V_lt) --tag=CC --mode=link $(MPICC) $(CFLAGS) $(LDFLAGS) -o $@
+EXTRA_DIST += cli/merge_mpi.c
+
+# It is built again with the library, whose headers are those that it has.
+cli/merge_mpi.$(OBJEXT): cli/merge_mpi.c cli/command.$(OBJEXT) libmerge.a
+	$(AM_V_CC)$(MPICC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -c -o $@ $(srcdir)/cli/merge_mpi.c

@@ -24,3 +24,24 @@ AC_DEFUN([HYBRID_FIND_OMP_TOOLS], [
     [HYBRID_MISSING([omp-tools.h (or give --with-omp-tools=DIR)], [libomp-dev], [libomp-devel])])
   AC_SUBST([OMPT_CPPFLAGS], ["-idirafter $hybrid_omp_tools"])
 ])
+
+# HYBRID_FIND_MPICC
+# Sets MPICC and the conditional HAVE_MPICC, for hybrid-merge-mpi. Nothing else needs an MPI.
+AC_DEFUN([HYBRID_FIND_MPICC], [
+  AC_ARG_VAR([MPICC], [the MPI compiler for hybrid-merge-mpi; "no" leaves that out])
+  hybrid_mpicc_given=$MPICC
+  AC_CHECK_PROGS([MPICC], [mpicc mpicc.openmpi mpicc.mpich mpiicx], [no])
+  AS_IF([test "$MPICC" != no], [
+    AC_MSG_CHECKING([whether $MPICC links an MPI program])
+    hybrid_cc=$CC
+    CC=$MPICC
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Finalize();]])],
+      [AC_MSG_RESULT([yes])],
+      [AC_MSG_RESULT([no])
+       AS_IF([test -n "$hybrid_mpicc_given"],
+         [AC_MSG_ERROR([MPICC=$MPICC cannot link an MPI program; config.log says why])])
+       MPICC=no])
+    CC=$hybrid_cc
+  ])
+  AM_CONDITIONAL([HAVE_MPICC], [test "$MPICC" != no])
+])
