@@ -26,3 +26,4 @@ include tests/variables/local.mk
 include tests/install/local.mk
 include tests/doctor/local.mk
 include tests/stress/local.mk
+include tests/merge/local.mk

@@ -1,0 +1,35 @@
+JOB_TESTS += tests/merge/damage.bats tests/merge/format-1.bats tests/merge/scale.bats
+EXTRA_DIST += tests/merge/format-1 tests/merge/programs
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/merge/merging tests/merge/reading
+check_LIBRARIES = tests/merge/libsample.a
+endif
+tests_merge_libsample_a_SOURCES = tests/merge/fuzz_input.c tests/merge/sample.c tests/merge/sample.h $(SYNTH_FILES)
+tests_merge_libsample_a_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_merging_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_merging_LDADD = tests/merge/libsample.a $(UNIT_LIBS)
+tests_merge_reading_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_reading_LDADD = tests/merge/libsample.a $(UNIT_LIBS)
+
+# Not tests themselves: a bats file runs the first, and scripts/fuzz the second.
+EXTRA_PROGRAMS = tests/merge/fuzz-replay tests/merge/fuzzer
+check_DATA = tests/merge/fuzz-replay
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+TEXT_CHECK_FILES = tests/merge/text_check.c tests/merge/text_check.h
+FUZZ_FILES = tests/merge/fuzz_input.c tests/merge/fuzz_input.h tests/merge/fuzz_run.c $(TEXT_CHECK_FILES)
+FUZZ_LIBS = $(filter-out %main.$(OBJEXT),$(hybrid_OBJECTS)) $(MERGE_LIBS)
+FUZZ_WRAPS = -Wl,--wrap=exit,--wrap=salvage_node
+
+tests_merge_fuzz_replay_SOURCES = tests/merge/fuzz_replay.c $(FUZZ_FILES)
+tests_merge_fuzz_replay_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_fuzz_replay_LDFLAGS = $(FUZZ_WRAPS)
+tests_merge_fuzz_replay_LDADD = $(FUZZ_LIBS)
+tests_merge_fuzz_replay_DEPENDENCIES = hybrid$(EXEEXT)
+
+tests_merge_fuzzer_SOURCES = tests/merge/fuzz_mutate.c $(FUZZ_FILES)
+tests_merge_fuzzer_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_merge_fuzzer_LDFLAGS = $(FUZZ_WRAPS) -fsanitize=fuzzer
+tests_merge_fuzzer_LDADD = $(FUZZ_LIBS)
+tests_merge_fuzzer_DEPENDENCIES = hybrid$(EXEEXT)
