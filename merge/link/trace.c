@@ -1,5 +1,7 @@
 #include "merge/link/trace.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "format/calls.h"
@@ -158,18 +160,19 @@ static void add_recorded_frames(struct link *link, const struct rank_dump *rank)
         frame->number = NO_FRAME;
 }
 
-/* The kernel is in a file of its own, and the call that launches it often has no line. */
-static void take_line_from_kernel(struct link *link, const struct rank_dump *rank, uint64_t kernel)
+/* The call that launches a kernel has another line or none, but clang ends the kernel's name with
+ * the directive's: __omp_offloading_fe00_a8_solve_l32. */
+static void take_line_from_kernel(struct link *link, const struct place *kernel)
 {
-    const struct place *start =
-        symbolize_construct(rank, &(struct scope){.site = link->scope.site, .body = kernel});
-    if (!start->line)
+    const char *suffix = strrchr(kernel->function, '_');
+    long line = suffix[1] == 'l' ? strtol(suffix + 2, NULL, 10) : 0;
+    if (line <= 0 || line > INT_MAX || !kernel->file)
         return;
     struct place *site = NEW(struct place);
     *site = *link->site;
-    site->file = start->file;
-    site->source_path = start->source_path;
-    site->line = start->line;
+    site->file = kernel->file;
+    site->source_path = kernel->source_path;
+    site->line = (int)line;
     link->site = site;
 }
 
@@ -191,11 +194,10 @@ static void find_body(struct link *link, const struct thread_dump *thread)
             continue;
         if (!place->entry || !place->function || !strstr(place->function, mark))
             return;
-        uint64_t body = frame->pc - place->offset + place->entry;
         if (is_kernel) {
-            take_line_from_kernel(link, thread->rank, body);
+            take_line_from_kernel(link, place);
         } else {
-            scope->body = body;
+            scope->body = frame->pc - place->offset + place->entry;
             link->site = symbolize_construct(thread->rank, scope);
         }
         return;
