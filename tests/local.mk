@@ -27,3 +27,4 @@ include tests/install/local.mk
 include tests/doctor/local.mk
 include tests/stress/local.mk
 include tests/merge/local.mk
+include tests/openmp/local.mk
