@@ -19,18 +19,11 @@ step_list steps_of(const struct trace *trace)
     return steps;
 }
 
-const char *link_noun(const struct link *link)
-{
-    return link->scope.kind == SCOPE_PARALLEL   ? "parallel region"
-           : link->scope.kind == SCOPE_TASKLOOP ? "taskloop"
-                                                : "task";
-}
-
 static const char *step_label(const struct step *step, bool with_lines)
 {
     const struct place *place = step->place;
     if (step->link)
-        return words(with_lines ? "[%s]@%s" : "[%s at %s]", link_noun(step->link),
+        return words(with_lines ? "[%s]@%s" : "[%s at %s]", scope_noun(&step->link->scope),
                      place_where(place));
     if (!place->function)
         return place->library == LIBRARY_PROGRAM || !place->module ? place_where(place)

@@ -15,9 +15,6 @@ typedef LIST(struct step) step_list;
 /* From the inside out. */
 step_list steps_of(const struct trace *trace);
 
-/* "parallel region", "task" or "taskloop" */
-const char *link_noun(const struct link *link);
-
 /* The class's way down a call tree, from the root; never empty. The user view follows the links,
  * and the machine view has the thread's own stack. `with_lines` gives "solve@mg.c:12". */
 string_list call_path_of(const struct thread_class *class, enum view view, bool with_lines);

@@ -68,6 +68,19 @@ write_page() {
     assert_report '.advice[0] | test("^Try ulimit -s [0-9]+")' true
 }
 
+@test "a killed rank has its last calls in place of frames, and a lost dump shows on the map" {
+    compile cases/killed_rank.c mpich gcc
+    launch mpich 2 "$APP"
+    hybrid merge >/dev/null
+    rm hybrid.*/final/*/rank.0.dump
+    write_page
+    read_page report.html killed
+    assert_report '.calls | [length, all(startswith("MPI_Allreduce #"))]' '[4,true]'
+    assert_report '.line | contains("MPI_Allreduce(")' true
+    assert_report .legend '["rank 1 look here","rank 0 left no dump"]'
+    assert_report '.notes | any(test("a record but no backtrace"))' true
+}
+
 @test "the program's names stay text" {
     awkward_job
     write_page

@@ -143,6 +143,15 @@ function large() {
     return seen;
 }
 
+function killed() {
+    return {
+        calls: texts('#culprit .past'),
+        line: texts('#culprit .here')[0],
+        legend: texts('#map .group'),
+        notes: texts('#notes li')
+    };
+}
+
 function crowded() {
     return {remarks: texts('.limbs .remark'), blamed: texts('.end.blamed')};
 }

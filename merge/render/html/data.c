@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "config.h"
 #include "merge/link/threads.h"
 #include "merge/render/html/page.h"
@@ -80,7 +82,8 @@ static json_t *describe_findings(const struct page *page, const struct verdict *
 {
     string_list texts = {0};
     list_each (finding, verdict->findings)
-        list_add(texts, report_finding_words(finding));
+        if (!strstr(verdict->summary, finding->summary))
+            list_add(texts, report_finding_words(finding));
     return describe_texts(page, texts);
 }
 

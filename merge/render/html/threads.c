@@ -23,12 +23,16 @@ static json_t *describe_link(struct page *page, const struct rank_dump *rank,
                              const struct link *link)
 {
     const struct scope *scope = &link->scope;
-    const char *creator = scope->thread_num >= 0 ? words("thread %d", scope->thread_num)
-                                                 : words("pthread %u", scope->creator);
-    return json_pack("{ss ss so so sI}", "noun", link_noun(link), "by", creator, "parent",
+    const char *creator = words("%s by %s", scope->kind == SCOPE_PARALLEL ? "opened" : "created",
+                                scope->thread_num >= 0 ? words("thread %d", scope->thread_num)
+                                                       : words("pthread %u", scope->creator));
+    if (scope_is_for_device(scope))
+        creator = words("%s, for %s", creator, device_words(scope->device));
+    bool is_there = link->creator_is_there && link->frames.count;
+    return json_pack("{ss ss so so sI}", "noun", scope_noun(scope), "by", creator, "parent",
                      page_thread(page, rank_thread(rank, scope->creator)), "frame",
-                     json_count(link->frames.count ? (int64_t)link->frames.items[0].number : -1),
-                     "omitted", (json_int_t)(scope->depth == 0 ? scope->elided : 0));
+                     json_count(is_there ? (int64_t)link->frames.items[0].number : -1), "omitted",
+                     (json_int_t)(scope->depth == 0 ? scope->elided : 0));
 }
 
 static json_t *describe_steps(struct page *page, const struct rank_dump *rank,
@@ -38,8 +42,11 @@ static json_t *describe_steps(struct page *page, const struct rank_dump *rank,
     step_list steps = steps_of(trace);
     list_each (step, steps) {
         json_t *entry = json_pack("[o]", page_place(page, step->place));
-        json_array_append_new(entry, step->link ? describe_link(page, rank, step->link)
-                                                : json_integer(step->frame->number));
+        json_array_append_new(entry, step->link
+                                         ? describe_link(page, rank, step->link)
+                                         : json_integer(step->frame->number == NO_FRAME
+                                                            ? -1
+                                                            : (json_int_t)step->frame->number));
         if (step->frame && step->frame->repeats)
             json_array_append_new(entry, json_integer((json_int_t)step->frame->repeats));
         json_array_append_new(array, entry);

@@ -16,13 +16,14 @@
  *
  * @typedef {object} Link To the thread that made a region or task.
  * @property {string} noun
- * @property {string} by
+ * @property {string} by As in "opened by thread 0".
  * @property {?number} parent
  * @property {?number} frame Null unless the parent is still there.
  * @property {number} omitted Ancestors that are not kept.
  *
  * @typedef {[number, number|Link, number?]} Step
- *     A place; its frame's number, or a link; the frames left out after it.
+ *     A place; its frame's number (-1 if that has returned), or a link; the frames left out after
+ * it.
  *
  * @typedef {object} Thread
  * @property {number} rank

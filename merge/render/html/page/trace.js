@@ -60,9 +60,8 @@ function linkCells(link, site) {
  * @param {number} site
  */
 function parentButton(link, site) {
-    const text = `${link.noun === 'parallel region' ? 'opened' : 'created'} by ${link.by}`;
-    if (link.parent === null) return html('span', 'faint', text);
-    const jump = button('jump', () => followLink(link, site), `↑ ${text}`);
+    if (link.parent === null) return html('span', 'faint', link.by);
+    const jump = button('jump', () => followLink(link, site), `↑ ${link.by}`);
     jump.title = link.frame === null ? 'Go to that thread, which has moved on' :
                                        'Go to that thread\'s frame';
     return jump;
@@ -85,16 +84,32 @@ function excerpt(index) {
 }
 
 /**
+ * A rank that was killed has no frames, but its record says where it had been.
+ * @param {number} thread
+ */
+function lastCallsOf(thread) {
+    const calls = data.lanes.find(lane => lane.thread === thread)?.calls.slice(-4).reverse();
+    if (!calls) return [remark('It has no frames in this view.')];
+    const rows = calls.map(
+        ([text, , place]) => html(
+            'div', 'step past', html('span', '', data.texts[text]),
+            html('span', 'where', whereWords(place))));
+    const heading = remark('It has no frames. Its last MPI calls, the latest first:');
+    return [html('div', 'halves', html('div', '', heading, ...rows), excerpt(calls[0][2]))];
+}
+
+/**
  * @param {number} thread
  * @param {number} marked
  * @param {(step: number) => void} mark
  */
 function traceOf(thread, marked, mark) {
     const steps = data.threads[thread].steps[state.view];
-    if (steps.length === 0) return [remark('It has no frames in this view.')];
+    if (steps.length === 0) return lastCallsOf(thread);
     const rows = steps.flatMap((step, i) => {
         const link = linkOf(step);
-        const number = !link && state.view === 'machine' && html('span', 'number', `#${step[1]}`);
+        const number = !link && state.view === 'machine' &&
+            html('span', 'number', step[1] === -1 ? '' : `#${step[1]}`);
         const cells = link ? linkCells(link, step[0]) : placeCells(step[0]);
         const row = html(
             'div', classesOf('step', {marked: i === marked}),

@@ -19,7 +19,8 @@ function waiterBox(index, [x, y]) {
      * @param {string} text
      */
     const line = (kind, baseline, text) =>
-        svg('text', {class: kind, x: x + WAITER.width / 2, y: y + baseline}, clipped(text, 27));
+        svg('text', {class: kind, x: x + WAITER.width / 2, y: y + baseline},
+            clipped(text, kind.includes('code') ? 28 : 32));
     const box = svg('rect', {x, y, width: WAITER.width, height: WAITER.height, rx: 8});
     if (index === null)
         return svg(
@@ -28,7 +29,7 @@ function waiterBox(index, [x, y]) {
     const thread = data.threads[index];
     const group =
         svg('g', {class: isOnBlamedRank(thread) ? 'waiter culprit' : 'waiter', tabindex: 0}, box,
-            line('who', 19, threadWords(thread)), line('code', 37, thread.brief),
+            line('who', 19, threadWords(thread)), line('', 37, thread.brief),
             line('code faint', 53, whereWords(thread.place)));
     group.addEventListener('click', () => goToThread(index));
     group.onkeydown = event => void (event.key === 'Enter' && goToThread(index));
