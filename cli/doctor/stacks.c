@@ -47,22 +47,25 @@ static void check_main_stack(struct checkup *checkup, const struct rlimit *limit
 }
 
 /* In the order in which each runtime looks. */
-static const char *variable_in_force(const struct runtimes *runtimes)
+static const char *variable_in_force(const struct runtimes *runtimes, const char **value)
 {
     static const char *const gnu[] = {"OMP_STACKSIZE", "GOMP_STACKSIZE", NULL};
     static const char *const llvm[] = {"KMP_STACKSIZE", "GOMP_STACKSIZE", "OMP_STACKSIZE", NULL};
-    for (const char *const *name = runtimes->is_gnu_openmp ? gnu : llvm; *name; name++)
-        if (getenv(*name) && *getenv(*name))
+    for (const char *const *name = runtimes->is_gnu_openmp ? gnu : llvm; *name; name++) {
+        *value = getenv(*name);
+        if (*value && **value)
             return *name;
+    }
     return NULL;
 }
 
 static void check_worker_stacks(struct checkup *checkup, const struct runtimes *runtimes,
                                 const struct rlimit *limit)
 {
-    const char *name = variable_in_force(runtimes);
-    const char *setting = name ? words("%s=%s", name, getenv(name)) : NULL;
-    uint64_t size = name ? openmp_size(getenv(name)) : 0;
+    const char *value;
+    const char *name = variable_in_force(runtimes, &value);
+    const char *setting = name ? words("%s=%s", name, value) : NULL;
+    uint64_t size = name ? openmp_size(value) : 0;
     bool unlimited = limit->rlim_cur == RLIM_INFINITY;
     if (name && strcmp(name, "KMP_STACKSIZE") == 0)
         found(checkup, GRADE_NOTE, TOPIC,

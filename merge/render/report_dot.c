@@ -79,7 +79,7 @@ static struct edge edge_to(const struct node *node, const struct rank_set *culpr
             if (!rank_set_has(culprits, rank))
                 edge.colour = NULL;
     edge.colour = edge.colour ? edge.colour : colours[hash_text(0, text) % LENGTH_OF(colours)];
-    if (strlen(text) <= LONGEST_RANKS)
+    if (strlen(text) <= LONGEST_RANKS || !ranks.ranges.items)
         snprintf(edge.label, sizeof edge.label, "[%s]", text);
     else
         snprintf(edge.label, sizeof edge.label, "%" PRIu64 ":[%d]", rank_set_count(&ranks),

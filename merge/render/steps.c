@@ -37,7 +37,9 @@ string_list call_path_of(const struct thread_class *class, enum view view, bool 
 {
     string_list path = {0};
     step_list steps = steps_of(&class->trace);
-    for (size_t i = view == VIEW_USER ? steps.count : class->trace.frames.count; i-- > 0;) {
+    for (size_t i = steps.count; i-- > 0;) {
+        if (view == VIEW_MACHINE && i >= class->trace.frames.count)
+            continue;
         if (steps.items[i].frame && steps.items[i].frame->repeats)
             list_add(path, "[more frames]");
         list_add(path, step_label(&steps.items[i], with_lines));
