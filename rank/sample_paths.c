@@ -64,10 +64,9 @@ static void find_segment(struct segment *segment, struct walk walk, uint32_t ind
     uint32_t self = walk.thread->state->id;
     bool began_here = index && scope->state == SCOPE_RUNNING && scope->runner == self;
     uintptr_t older = began_here ? scope->frame : UINTPTR_MAX;
+    bool from_libomp = record->process.openmp & OPENMP_OMPT;
     const struct origin_frames *origin =
-        began_here && scope->creator == self && (record->process.openmp & OPENMP_OMPT)
-            ? origin_of(index)
-            : NULL;
+        began_here && scope->creator == self && from_libomp ? origin_of(index) : NULL;
     bool looks_older = false;
     bool is_whole = false;
     enum library inner = LIBRARY_PROGRAM;
@@ -84,7 +83,9 @@ static void find_segment(struct segment *segment, struct walk walk, uint32_t ind
                    walk.place.sp >= older) {
             take_frame(segment, &walk, STEP_CREATOR_FRAME, inner);
             return;
-        } else if (looks_older && !origin) {
+        } else if (looks_older ? !origin : !from_libomp && walk.place.sp >= older) {
+            looks_older = !segment->first_sp;
+            is_whole = true;
             break;
         } else {
             take_frame(segment, &walk, STEP_FRAME, inner);

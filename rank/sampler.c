@@ -17,6 +17,7 @@ enum { MOST_SLOTS = 2048, MOST_ACCOUNTS = 1024, NO_TIMER = -1, VIEWS = 2 };
 enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
 /* What a tick may be late by. Beyond that, the job was suspended or is writing a dump. */
 enum { LATENESS_NS = 250 * MILLISECOND };
+enum { OVERDUE_NS = 40 * MILLISECOND };
 
 /* For the thread in one slot of the record. */
 struct watch {
@@ -25,6 +26,7 @@ struct watch {
     uint32_t id;
     int timer;
     uint64_t cpu_ns;
+    uint64_t waits;
     /* Where it was blocked at the last tick; that holds for as long as it uses no CPU time. */
     bool is_blocked;
     enum sample_state blocked_in;
@@ -182,6 +184,17 @@ static bool find_where_blocked(struct watch *watch, const struct thread *thread)
     return cpu_time(thread->state->tid) == watch->cpu_ns;
 }
 
+/* A thread that waits by yielding a busy core uses so little CPU time that its timer may never
+ * fire. Its links are still known. */
+static bool is_overdue(struct watch *watch, const struct thread_state *state, enum sample_state in,
+                       uint64_t owed_ns)
+{
+    bool is_same_wait = SWAP(watch->waits, state->waits) == state->waits;
+    return watch->timer == NO_TIMER ||
+           (is_same_wait && in != SAMPLE_WORK && in != SAMPLE_MPI &&
+            owed_ns > OVERDUE_NS + 2ULL * SECOND / rank.settings.sample);
+}
+
 static void sample(struct watch *watch, const struct thread *thread, uint64_t elapsed_ns)
 {
     enum sample_state state = state_of(thread);
@@ -192,11 +205,9 @@ static void sample(struct watch *watch, const struct thread *thread, uint64_t el
     if (watch->is_blocked) {
         state = watch->blocked_in;
         charge(watch->tallies, elapsed_ns);
-    } else if (watch->timer != NO_TIMER) {
-        ADD(watch->owed[state], elapsed_ns);
-    } else {
+    } else if (is_overdue(watch, thread->state, state, ADD(watch->owed[state], elapsed_ns))) {
         find_tallies(watch->tallies, thread, NULL, watch->account->thread, state);
-        charge(watch->tallies, elapsed_ns);
+        charge(watch->tallies, SWAP(watch->owed[state], 0));
     }
     watch->account->nanoseconds[state] += elapsed_ns;
     if (watch->account->thread != OTHER_THREADS && thread_number(thread->state) >= 0)

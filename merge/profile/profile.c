@@ -174,6 +174,15 @@ static void charge(struct profile *profile, const struct position *position, uns
         node->seconds += seconds;
 }
 
+/* An idle thread has no path to lack, in the user view. */
+static void charge_without_path(struct profile *profile, unsigned state, uint64_t nanoseconds)
+{
+    struct position position = {.node = &profile->root};
+    if (state != SAMPLE_IDLE)
+        position.node = child_called(profile, position.node, NO_STACK);
+    charge(profile, &position, state, nanoseconds);
+}
+
 static bool is_wanted(const struct adding *adding, uint32_t id)
 {
     const struct thread_dump *thread = rank_thread(adding->rank, id);
@@ -227,9 +236,7 @@ void profile_add_rank(struct profile *profile, const struct rank_dump *rank,
     list_each (time, times)
         for (unsigned state = 0; state < SAMPLE_STATES; state++)
             if ((*time)->nanoseconds[state] && (profile->states >> state & 1))
-                charge(profile,
-                       &(struct position){.node = child_called(profile, &profile->root, NO_STACK)},
-                       state, (*time)->nanoseconds[state]);
+                charge_without_path(profile, state, (*time)->nanoseconds[state]);
 }
 
 static int heaviest_first(const void *a, const void *b)
