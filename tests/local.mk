@@ -28,3 +28,4 @@ include tests/doctor/local.mk
 include tests/stress/local.mk
 include tests/merge/local.mk
 include tests/openmp/local.mk
+include tests/sampling/local.mk
