@@ -164,7 +164,7 @@ assert_check() {
     assert_check ok verdict 'reported on stderr'
     assert_check ok backtrace '[0-9]+ frames'
     assert_check ok ranks 'Dumps from 2 of 2 ranks'
-    examine --launcher 'no-such-launcher -n 2' "$APP"
+    examine --launcher './no-such-launcher -n 2' "$APP"
     assert_check PROBLEM verdict 'no report.*no-such-launcher.*not found'
     examine HYBRID_DISABLE=on --self-test
     assert_check PROBLEM settings HYBRID_DISABLE
