@@ -6,7 +6,7 @@
     "If that work is meant to take so long, raise HYBRID_HANG_TIMEOUT. If not, look there for a " \
     "loop without end, or for input or output that blocks."
 #define DAMAGE_ADVICE \
-    "See that the file system has room. If the job still runs, try `hybrid snapshot`."
+    "The notes say what is wrong with the files. If the job still runs, try `hybrid snapshot`."
 
 static node_list those_waited_for(const struct waits *waits)
 {

@@ -1,7 +1,9 @@
 #include "merge/read/job.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "format/text.h"
 #include "merge/read/sections.h"
@@ -58,6 +60,12 @@ static void word_problems(struct job *job, struct batch *batch)
                        unnamed ? words(" and %s", words_count(unnamed, "more file")) : "",
                        problem->cause));
     }
+}
+
+static void note_unreadable(struct job *job, const char *folder, int error)
+{
+    if (job->problems.count < FILES_NAMED_FOR_A_CAUSE)
+        list_add(job->problems, words("%s: %s", words_foreign(folder, SIZE_MAX), strerror(error)));
 }
 
 static void take_batch(struct job *job, struct batch batch)
@@ -143,6 +151,8 @@ struct job *job_load_event(const struct run *run, const struct run_event *event,
             list_add(paths, *path);
         if (dumps.count)
             map_add_key(&with_dumps, hash_text(0, text_basename(*folder)), 0);
+        else if (access(words("%s/.", *folder), R_OK) != 0 && errno != ENOTDIR)
+            note_unreadable(job, *folder, errno);
         read_roster(job, words("%s/" RUN_ROSTER, *folder));
     }
     string_list finished = files_matching(run->path, RUN_FINISHED "/*");

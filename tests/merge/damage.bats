@@ -39,6 +39,7 @@ assert_note() {
     mkfifo $NODE/pipe.dump
     mkdir $NODE/folder.dump
     ln -s absent $NODE/link.dump
+    ln -s absent run/snapshot.1/node0001
     rm $NODE/roster && mkfifo $NODE/roster
     head -c 16 $NODE/rank.8.dump >$NODE/huge.dump && truncate -s 20G $NODE/huge.dump
     cat $NODE/rank.9.dump $NODE/rank.9.dump >twice && mv twice $NODE/rank.9.dump
@@ -60,6 +61,7 @@ assert_note() {
     assert_note "^$NODE/pipe.dump: not a plain file"
     assert_note "^$NODE/folder.dump: not a plain file"
     assert_note "^$NODE/link.dump: No such file"
+    assert_note "^run/snapshot.1/node0001: No such file"
     assert_note "^$NODE/huge.dump: a section is damaged, and all after it is lost"
 
     # The backtraces come after the zeros.

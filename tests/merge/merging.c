@@ -165,6 +165,20 @@ static void order_and_grouping_do_not_matter(void **unused)
     }
 }
 
+static void a_dump_of_another_time_is_doubted(void **unused)
+{
+    (void)unused;
+    string_list paths = sample_job(FAULT_DEADLOCK, 5);
+    struct bytes dump = sample_dump(FAULT_DEADLOCK, 5, 1);
+    ((struct process *)sample_entries(dump, SECTION_PROCESS))->start.wall_ns -= 3 * 3600000000000;
+    sample_seal(dump);
+    paths.items[1] = sample_file(dump);
+    const struct job *job = job_load_files(paths, EXTENT_SUMMARY);
+    assert_int_equal(job->problems.count, 1);
+    assert_non_null(
+        strstr(job->problems.items[0], words("%s: it started 3 h before", paths.items[1])));
+}
+
 static size_t edges_of(const struct job *job)
 {
     struct waits *waits = waits_build(job, false);
@@ -220,6 +234,7 @@ int main(void)
         cmocka_unit_test_teardown(each_planted_fault_is_found, sample_release),
         cmocka_unit_test_teardown(summaries_give_the_report_of_the_full_dumps, sample_release),
         cmocka_unit_test_teardown(order_and_grouping_do_not_matter, sample_release),
+        cmocka_unit_test_teardown(a_dump_of_another_time_is_doubted, sample_release),
         cmocka_unit_test_teardown(waiters_make_a_few_edges_each, sample_release),
         cmocka_unit_test_teardown(ranks_share_their_modules_and_backtraces, sample_release),
     };
