@@ -92,7 +92,8 @@ static const char *blame_those_left_behind(struct inquiry *inquiry, const struct
     uint64_t gone_count = rank_set_count(gone);
     list_each (each, inquiry->stuck) {
         const struct meeting *meeting = (*each)->meeting;
-        if (meeting && (*each)->call->id != CALL_Finalize && 2 * meeting->entered < meeting->size &&
+        const struct call *call = (*each)->call;
+        if (meeting && call && call->id != CALL_Finalize && 2 * meeting->entered < meeting->size &&
             2 * gone_count > meeting->size && meeting->absent_count == gone_count)
             inquiry_blame(inquiry, *each);
     }

@@ -116,8 +116,8 @@ static const struct call *current_call(const struct thread_dump *thread)
 static bool is_between_polls(const struct thread_dump *thread)
 {
     const struct thread_state *state = &thread->state;
-    if (thread->calls.count == 0 || !(list_last(thread->calls)->flags & CALL_FRUITLESS) ||
-        list_last(thread->calls)->repeats < 2)
+    const struct call *last = thread->calls.count ? list_last(thread->calls) : NULL;
+    if (!last || !(last->flags & CALL_FRUITLESS) || last->repeats < 2)
         return false;
     double pause = POLLING_PAUSE_SECONDS + (double)thread->rank->process.quiet_ms / 1000 / 4;
     return state->polls != state->seen_polls ||

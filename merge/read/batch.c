@@ -123,7 +123,7 @@ struct batch batch_read(string_list paths, enum extent extent, unsigned most_thr
     struct work work = {paths, extent, 0};
     struct reader readers[MOST_THREADS] = {0};
     size_t wanted = threads_for(paths.count, most_threads);
-    for (size_t i = 0; i < wanted; i++)
+    for (size_t i = 0; i == 0 || i < wanted; i++)
         readers[i] = (struct reader){.work = &work, .kept = heap_new(), .scratch = heap_new()};
     dump_checksum(0, "", 0); /* its first call sets it up */
     size_t started = start_helpers(readers, wanted);

@@ -83,9 +83,9 @@ static void doubt_other_times(struct batch *batch)
     list_each (rank, batch->ranks)
         list_add(starts, (*rank)->process.start.wall_ns);
     list_sort(starts, by_value);
+    uint64_t median = starts.count ? starts.items[starts.count / 2] : 0;
     list_each (rank, batch->ranks) {
-        double later =
-            (double)(*rank)->process.start.wall_ns - (double)starts.items[starts.count / 2];
+        double later = (double)(*rank)->process.start.wall_ns - (double)median;
         if (later > ANOTHER_TIME_NS || later < -ANOTHER_TIME_NS)
             list_add(
                 batch->problems,

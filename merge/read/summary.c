@@ -61,9 +61,10 @@ static void drop_past_scopes(struct rank_dump *rank)
 {
     const bool *is_needed = find_needed_scopes(rank);
     size_t count = 0;
-    list_each (scope, rank->referents.scopes)
-        if (*is_needed++)
-            rank->referents.scopes.items[count++] = *scope;
+    struct scope *scopes = rank->referents.scopes.items;
+    for (size_t i = 0; scopes && i < rank->referents.scopes.count; i++)
+        if (is_needed[i])
+            scopes[count++] = scopes[i];
     rank->referents.scopes.count = count;
     count = 0;
     list_each (caller, rank->scope_callers)

@@ -4,10 +4,9 @@
 bats_require_minimum_version 1.5.0
 load ../lib/job
 
-setup() {
-    job_setup
-    NODE=run/snapshot.1/node0000
-}
+NODE=run/snapshot.1/node0000
+
+setup() { job_setup; }
 teardown() { job_teardown; }
 
 synth() {

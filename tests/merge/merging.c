@@ -22,15 +22,15 @@ static void each_planted_fault_is_found(void **unused)
 {
     static const struct {
         enum verdict_kind kind;
-        const char *ranks;
         int first;
-    } wanted[FAULT_COUNT] = {[FAULT_DEADLOCK] = {VERDICT_DEADLOCK, "100", 100},
-                             [FAULT_MISMATCH] = {VERDICT_DEADLOCK, "100", 100},
-                             [FAULT_RING] = {VERDICT_DEADLOCK, "0-149", 0},
-                             [FAULT_ANY_SOURCE] = {VERDICT_DEADLOCK, "0-149", 0},
-                             [FAULT_FAN_IN] = {VERDICT_DEADLOCK, "0-149", 0},
-                             [FAULT_CRASH] = {VERDICT_CRASH, "0-149", 100},
-                             [FAULT_TIME_LIMIT] = {VERDICT_TERMINATED, "100", 100}};
+        const char *ranks;
+    } wanted[FAULT_COUNT] = {[FAULT_DEADLOCK] = {VERDICT_DEADLOCK, 100, "100"},
+                             [FAULT_MISMATCH] = {VERDICT_DEADLOCK, 100, "100"},
+                             [FAULT_RING] = {VERDICT_DEADLOCK, 0, "0-149"},
+                             [FAULT_ANY_SOURCE] = {VERDICT_DEADLOCK, 0, "0-149"},
+                             [FAULT_FAN_IN] = {VERDICT_DEADLOCK, 0, "0-149"},
+                             [FAULT_CRASH] = {VERDICT_CRASH, 100, "0-149"},
+                             [FAULT_TIME_LIMIT] = {VERDICT_TERMINATED, 100, "100"}};
     for (enum synth_fault fault = 0; fault < FAULT_COUNT; fault++, sample_release(unused)) {
         const struct verdict *verdict = verdict_on(sample_job(fault, 150));
         assert_int_equal(verdict->kind, wanted[fault].kind);

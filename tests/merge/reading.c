@@ -195,7 +195,7 @@ static void a_damaged_dump_gets_no_other_rank_blamed(void **unused)
         int rank = (int)below(RANKS);
         struct bytes dump = sample_dump(FAULT_DEADLOCK, RANKS, rank);
         /* Each section is as likely to be hit, however small. */
-        struct section_header header;
+        struct section_header header = {0};
         size_t at = 0;
         for (size_t i = below(sections_outside(dump, 0, 0)) + 1; i > 0; i--)
             fuzz_next_section((uint8_t *)dump.start, dump.size, &at, &header);

@@ -18,7 +18,7 @@ __attribute__((noinline)) static void receive_in_task(MPI_Comm comm)
 #pragma omp taskwait
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv) // NOLINT(bugprone-exception-escape)
 {
     int level, rank, value = 0;
     MPI_Comm comm;
