@@ -1,5 +1,7 @@
 #include "rank/sample_walk.h"
 
+#include <errno.h>
+
 #include "rank/system.h"
 
 /* A library that was opened a moment ago stays unknown until the monitor has listed it. */
@@ -8,7 +10,9 @@ COLD static struct frame_rule learn(uintptr_t pc)
     const struct module *module = module_at(pc - 1);
     if (!module)
         return (struct frame_rule){.base = BASE_UNKNOWN};
+    int saved_errno = errno;
     struct frame_rule rule = unwind_learn(pc);
+    errno = saved_errno;
     rule.library = library_of(module_path(module));
     uint64_t word;
     memcpy(&word, &rule, sizeof word);

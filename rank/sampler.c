@@ -34,9 +34,9 @@ struct watch {
 };
 
 struct sampler {
+    struct watch watches[MOST_SLOTS];
     struct sample_tree user;
     struct sample_tree machine;
-    struct watch watches[MOST_SLOTS];
     struct thread_time accounts[MOST_ACCOUNTS];
     uint32_t account_count;
     bool may_signal;

@@ -200,7 +200,8 @@ static void add_paths(const struct adding *adding, const struct samples *samples
     positions[0].node = &profile->root;
     for (size_t i = 1; i < samples->nodes.count; i++) {
         const struct path_node *step = &samples->nodes.items[i];
-        if (step->parent >= i || !positions[step->parent].node || step->kind == STEP_NONE)
+        bool has_parent = step->parent == 0 || (step->parent < i && positions[step->parent].node);
+        if (!has_parent || step->kind == STEP_NONE)
             continue;
         if (step->kind != STEP_TALLY) {
             positions[i] = advance(adding, positions[step->parent], step);

@@ -133,17 +133,17 @@ static const char *find_binaries(struct core_file *core, uint64_t entry)
     if (!executable)
         return "the dump does not list the executable";
     const char *original = rank_string(rank, executable->path);
+    bool exists = access(original, R_OK) == 0;
     if (!(core->program = file_of(executable, original)))
         return words("%s %s. Say with --binary-dir where the one that ran is", original,
-                     access(original, R_OK) == 0 ? "has changed since the run"
-                                                 : "is not there, or cannot be read");
+                     exists ? "has changed since the run" : "is not there, or cannot be read");
     list_each (module, rank->modules) {
         original = rank_string(rank, module->path);
         if (module == executable || module->unloaded || original[0] != '/')
             continue;
         /* gdb looks for a library elsewhere only if there is none at its path. */
         const char *path = file_of(module, original);
-        if (path == original || (path && access(original, F_OK) != 0))
+        if (path && (path == original || access(original, F_OK) != 0))
             list_add(core->libraries, path);
         else
             list_add(core->unreliable, module);

@@ -28,6 +28,6 @@ __attribute__((format(printf, 2, 3))) struct gdb_answer gdb_ask(struct gdb *gdb,
 const char *gdb_death(const struct gdb *gdb);
 
 /* A copy that lasts; "" if there is no such text. */
-const char *gdb_text(const json_t *object, const char *key);
+__attribute__((returns_nonnull)) const char *gdb_text(const json_t *object, const char *key);
 
 #endif
