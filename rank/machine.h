@@ -95,6 +95,17 @@ static inline uintptr_t machine_return_slot(uintptr_t caller_sp)
     return caller_sp - sizeof(uintptr_t);
 }
 
+enum { MACHINE_CALL_BYTES = 5, MACHINE_FRAME_ALIGNMENT = 16 };
+
+/* The function that the code before a return address calls, if it is a direct call; else 0. */
+static inline uintptr_t machine_call_target(uintptr_t return_address,
+                                            const uint8_t code[MACHINE_CALL_BYTES])
+{
+    int32_t distance;
+    memcpy(&distance, code + 1, sizeof distance);
+    return code[0] == 0xe8 ? return_address + (uintptr_t)(intptr_t)distance : 0;
+}
+
 static inline uint64_t machine_ticks(void)
 {
     return __builtin_ia32_rdtsc();

@@ -4,6 +4,8 @@
 
 #include "rank/system.h"
 
+enum { LARGEST_SEARCHED_FRAME = 64 << 10 };
+
 /* A library that was opened a moment ago stays unknown until the monitor has listed it. */
 COLD static struct frame_rule learn(uintptr_t pc)
 {
@@ -53,8 +55,30 @@ static inline uintptr_t word_at(const struct walk *walk, uintptr_t address)
                                  : word_through(walk->window, address);
 }
 
+/* The kernel does not tell a blocked thread's frame pointer. It points just below the return
+ * address, which we know by its being from a call of this very function. 0 if there is none. */
+COLD static uintptr_t search_frame_pointer(const struct walk *walk)
+{
+    const struct module *module = module_at(walk->place.pc - 1);
+    uintptr_t function = module ? unwind_function_at(walk->place.pc) : 0;
+    uintptr_t first = walk->place.sp + -walk->place.sp % MACHINE_FRAME_ALIGNMENT;
+    for (uintptr_t fp = first; function && fp < first + LARGEST_SEARCHED_FRAME;
+         fp += MACHINE_FRAME_ALIGNMENT) {
+        uintptr_t pc = word_at(walk, fp + sizeof fp);
+        uint8_t code[MACHINE_CALL_BYTES];
+        if (pc > module->start && pc < module->end &&
+            memory_read(code, pc - sizeof code, sizeof code) &&
+            machine_call_target(pc, code) == function)
+            return fp;
+    }
+    return 0;
+}
+
 bool walk_step(struct walk *walk)
 {
+    if (UNLIKELY(walk->window) && !walk->place.fp &&
+        (walk->rule.base == BASE_FP || walk->rule.base == BASE_REALIGNED))
+        walk->place.fp = search_frame_pointer(walk);
     struct frame_rule rule = walk->rule;
     struct stack_place inner = walk->place;
     struct stack_place outer;

@@ -17,7 +17,7 @@ enum { MOST_SLOTS = 2048, MOST_ACCOUNTS = 1024, NO_TIMER = -1, VIEWS = 2 };
 enum { MILLISECOND = 1000000, SECOND = 1000 * MILLISECOND };
 /* What a tick may be late by. Beyond that, the job was suspended or is writing a dump. */
 enum { LATENESS_NS = 250 * MILLISECOND };
-enum { OVERDUE_NS = 40 * MILLISECOND };
+enum { OVERDUE_NS = 40 * MILLISECOND, SHORT_WAITS_PERIODS = 20 };
 
 /* For the thread in one slot of the record. */
 struct watch {
@@ -190,9 +190,10 @@ static bool is_overdue(struct watch *watch, const struct thread_state *state, en
                        uint64_t owed_ns)
 {
     bool is_same_wait = SWAP(watch->waits, state->waits) == state->waits;
+    uint64_t period = SECOND / rank.settings.sample;
+    uint64_t patience = OVERDUE_NS + (is_same_wait ? 2 : SHORT_WAITS_PERIODS) * period;
     return watch->timer == NO_TIMER ||
-           (is_same_wait && in != SAMPLE_WORK && in != SAMPLE_MPI &&
-            owed_ns > OVERDUE_NS + 2ULL * SECOND / rank.settings.sample);
+           (in != SAMPLE_WORK && in != SAMPLE_MPI && owed_ns > patience);
 }
 
 static void sample(struct watch *watch, const struct thread *thread, uint64_t elapsed_ns)

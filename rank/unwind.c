@@ -38,6 +38,7 @@ struct target {
     struct registers registers;
     bool mock;
     bool found_table;
+    uintptr_t function; /* whose table that was */
 };
 
 static struct {
@@ -108,7 +109,10 @@ static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
                   .table_len = (unw_word_t)header.count * 2 * sizeof(int32_t) / sizeof(unw_word_t)},
     };
     int result = unw.search_table(space, pc, &table, procedure, need_unwind_info, context);
-    ((struct target *)context)->found_table |= result == 0;
+    struct target *target = context;
+    target->found_table |= result == 0;
+    if (result == 0 && !target->function)
+        target->function = procedure->start_ip;
     return result;
 }
 
@@ -234,7 +238,7 @@ void unwind_stack(const struct registers *registers, bool partial, struct backtr
     SUBTRACT(entered, 1);
 }
 
-static struct frame_rule learn(uintptr_t pc)
+static struct frame_rule learn(uintptr_t pc, uintptr_t *function)
 {
     struct frame_rule rule = {.base = BASE_UNKNOWN};
     struct target target = {.mock = true};
@@ -245,6 +249,7 @@ static struct frame_rule learn(uintptr_t pc)
     if (!unw.learning || unw.init(&cursor, unw.learning, &target) != 0)
         return rule;
     int stepped = unw.step(&cursor);
+    *function = target.function;
     if (stepped < 0 || !target.found_table)
         return rule;
     if (stepped == 0)
@@ -267,9 +272,18 @@ static struct frame_rule learn(uintptr_t pc)
 struct frame_rule unwind_learn(uintptr_t pc)
 {
     ADD(entered, 1);
-    struct frame_rule rule = learn(pc);
+    struct frame_rule rule = learn(pc, &(uintptr_t){0});
     SUBTRACT(entered, 1);
     return rule;
+}
+
+uintptr_t unwind_function_at(uintptr_t pc)
+{
+    uintptr_t function = 0;
+    ADD(entered, 1);
+    learn(pc, &function);
+    SUBTRACT(entered, 1);
+    return function;
 }
 
 bool unwind_is_running(void)

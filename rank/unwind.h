@@ -46,8 +46,10 @@ struct frame_rule {
 /* `pc` must be a return address that is on a stack, or 1 past an interrupted instruction.
  * Thread-safe. */
 struct frame_rule unwind_learn(uintptr_t pc);
+/* For the same: where its function starts, or 0. */
+uintptr_t unwind_function_at(uintptr_t pc);
 
-/* Whether the calling thread is in one of the two above, which a signal handler may not enter then.
+/* Whether the calling thread is in one of the above, which a signal handler may not enter then.
  */
 bool unwind_is_running(void);
 

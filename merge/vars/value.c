@@ -96,8 +96,8 @@ static const char *with_plain_gaps(const char *value)
 
 static void take(struct sighting *sighting, struct evaluation evaluation)
 {
-    if (evaluation.error) {
-        explain(sighting, evaluation.error);
+    if (!evaluation.value) {
+        explain(sighting, evaluation.error ? evaluation.error : "gdb gave no value");
         return;
     }
     sighting->value = with_plain_gaps(evaluation.value);

@@ -23,9 +23,9 @@ milliseconds() {
 }
 
 @test "each state gets its time and its path, whether the thread spins or sleeps" {
-    for how in 'gcc passive' 'clang passive' 'gcc active' 'clang active'; do
-        read -r compiler policy <<<"$how"
-        sampled "$compiler" -O1 states OMP_WAIT_POLICY="$policy"
+    for how in 'gcc -O0 passive' 'clang -O0 passive' 'gcc -O1 active' 'clang -O1 active'; do
+        read -r compiler level policy <<<"$how"
+        sampled "$compiler" "$level" states OMP_WAIT_POLICY="$policy"
         assert_equal "${status:?} ${output?}" '0 '
         region="main;states;\[parallel region at timed.c:$(line_of STATES)]"
         for state in lock barrier taskwait; do
