@@ -6,7 +6,7 @@
 #include "merge/render/terminal.h"
 #include "merge/util/words.h"
 
-enum { MOST_THREAD_ROWS = 32, MOST_FUNCTIONS = 10, DEEPEST_INDENT = 60 };
+enum { MOST_THREAD_ROWS = 32, MOST_ROWS_OF_A_RANK = 512, MOST_FUNCTIONS = 10, DEEPEST_INDENT = 60 };
 
 struct row {
     const char *rank;
@@ -75,8 +75,9 @@ static void print_row(struct terminal terminal, const struct row *row)
 
 static void print_states(struct terminal terminal, const struct profile *profile)
 {
+    bool is_one_rank = rank_set_count(&profile->ranks) == 1;
     bool is_summed =
-        profile->thread_profiles.count > MOST_THREAD_ROWS && rank_set_count(&profile->ranks) > 1;
+        profile->thread_profiles.count > (is_one_rank ? MOST_ROWS_OF_A_RANK : MOST_THREAD_ROWS);
     row_list rows = is_summed ? rows_by_number(profile) : rows_by_thread(profile);
     struct row all = {"all", "all", "all"};
     list_each (each, profile->thread_profiles)
@@ -90,7 +91,8 @@ static void print_states(struct terminal terminal, const struct profile *profile
     if (rows.count > 1)
         print_row(terminal, &all);
     if (is_summed)
-        terminal_line(terminal, STYLE_FAINT, "For each thread of a rank: hybrid profile --ranks R");
+        terminal_line(terminal, STYLE_FAINT, "For single threads: hybrid profile %s",
+                      is_one_rank ? "--thread SET" : "--ranks R");
 }
 
 static void print_children(struct terminal terminal, const struct profile_listing *listing,
