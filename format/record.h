@@ -211,6 +211,11 @@ struct thread_state {
     uint64_t transfer_bytes;
 };
 
+static inline uint64_t thread_position(int32_t thread_num, uint32_t scope)
+{
+    return (uint64_t)scope << 32 | (uint32_t)thread_num; /* little-endian, as all here */
+}
+
 struct held_lock {
     uint64_t object; /* an address; for a window, its serial << 32 | the target's world rank */
     uint64_t site;

@@ -35,7 +35,7 @@ struct header {
 
 /* With a copy function, libgomp passes this to it unread, but for the mirror. */
 struct source {
-    struct header header;
+    struct header header; /* first, so that either stands for the other */
     copy_function *copy;
     void *block;
 };
@@ -110,29 +110,35 @@ static inline size_t lay_out(struct wrapping *wrapping, const struct arguments *
 {
     long alignment = given->alignment > (long)sizeof(word) ? given->alignment : (long)sizeof(word);
     long offset = ((long)sizeof(struct header) + alignment - 1) & -alignment;
-    wrapping->source.header.body = given->body;
-    wrapping->source.header.offset = (uint32_t)offset;
     wrapping->arguments =
         (struct arguments){.body = run_task, .size = offset + given->size, .alignment = alignment};
     return given->copy ? 0 : (size_t)(offset + given->size + alignment);
 }
 
-/* Never adds a copy function where there was none: libgomp would then build all tasks of an
- * undeferred taskloop on its stack at once. */
-static inline void wrap(struct wrapping *wrapping, const struct arguments *given, char *room)
+/* Gives the header, for the caller to complete where it lies. Never adds a copy function where
+ * there was none: libgomp would then build all tasks of an undeferred taskloop on its stack at
+ * once. */
+ALWAYS_INLINE struct header *wrap(struct wrapping *wrapping, const struct arguments *given,
+                                  const struct gomp_runtime *runtime, char *room)
 {
+    long offset = wrapping->arguments.size - given->size;
+    struct header *header = &wrapping->source.header;
     if (given->copy) {
         wrapping->source.copy = given->copy;
         wrapping->source.block = given->block;
         wrapping->arguments.copy = copy_task;
-        wrapping->arguments.block = &wrapping->source;
-        return;
+    } else {
+        room += -(uintptr_t)room & (uintptr_t)(wrapping->arguments.alignment - 1);
+        header = (struct header *)room;
+        if (given->size > 0)
+            memcpy(room + offset, given->block, (size_t)given->size);
     }
-    room += -(uintptr_t)room & (uintptr_t)(wrapping->arguments.alignment - 1);
-    *(struct header *)room = wrapping->source.header;
-    if (given->size > 0)
-        memcpy(room + wrapping->source.header.offset, given->block, (size_t)given->size);
-    wrapping->arguments.block = room;
+    wrapping->arguments.block = header;
+    memset(header, 0, sizeof *header);
+    header->body = given->body;
+    header->runtime = runtime;
+    header->offset = (uint32_t)offset;
+    return header;
 }
 
 /* A macro, for the sake of alloca. NULL if there is no memory. */
@@ -156,17 +162,16 @@ EXPORT void GOMP_task(body_function *body, void *block, copy_function *copy, lon
     struct thread *thread = gomp_reporter(runtime, body);
     struct wrapping wrapping;
     wrapping.heap = NULL;
-    wrapping.source.header =
-        (struct header){.runtime = runtime, .detached = (flags & FLAG_DETACH) && block};
     size_t needed = lay_out(&wrapping, &given);
     char *room = thread ? ROOM_FOR(wrapping, needed) : NULL;
     if (UNLIKELY(!room)) {
         next(SPREAD(given), deferrable, flags, depend, priority, detach);
         return;
     }
-    wrapping.source.header.scope = task_create(thread, SCOPE_TASK, scope_current(thread->state),
-                                               RETURN_ADDRESS, (uintptr_t)body);
-    wrap(&wrapping, &given, room);
+    struct header *header = wrap(&wrapping, &given, runtime, room);
+    header->detached = (flags & FLAG_DETACH) && block;
+    header->scope = task_create(thread, SCOPE_TASK, scope_current(thread->state), RETURN_ADDRESS,
+                                (uintptr_t)body);
     bool may_wait = (flags & FLAG_DEPEND) && !deferrable;
     if (may_wait)
         wait_begin(thread, WAIT_DEPEND, 0);
@@ -197,24 +202,23 @@ static void run_taskloop(enum gomp_function id, uintptr_t site, struct arguments
     const struct gomp_runtime *runtime = gomp_runtime_for((uintptr_t)given.body);
     taskloop_function *next = runtime->functions[id];
     struct thread *thread = loop.is_empty ? NULL : gomp_reporter(runtime, given.body);
-    struct wrapping wrapping = {.source.header = {.runtime = runtime,
-                                                  .stride = loop.counts_up ? loop.step : -loop.step,
-                                                  .counts_up = loop.counts_up,
-                                                  .is_taskloop = true}};
+    struct wrapping wrapping = {0};
     size_t needed = lay_out(&wrapping, &given);
     char *room = thread ? ROOM_FOR(wrapping, needed) : NULL;
     if (!room) {
         next(SPREAD(given), flags, tasks, priority, loop.start, loop.end, loop.step);
         return;
     }
-    struct header *header = &wrapping.source.header;
+    struct header *header = wrap(&wrapping, &given, runtime, room);
+    header->stride = loop.counts_up ? loop.step : -loop.step;
+    header->counts_up = loop.counts_up;
+    header->is_taskloop = true;
     if (flags & FLAG_REDUCTION)
         header->mirror[2] = ((const word *)given.block)[2];
     header->scope = task_create(thread, SCOPE_TASKLOOP, scope_current(thread->state), site,
                                 (uintptr_t)given.body);
     if (header->scope)
         scope_at(header->scope)->iterations = iterations_between(header, loop.start, loop.end);
-    wrap(&wrapping, &given, room);
     wait_begin(thread, WAIT_TASKGROUP, 0);
     next(SPREAD(wrapping.arguments), flags, tasks, priority, loop.start, loop.end, loop.step);
     wait_end(thread);

@@ -57,6 +57,10 @@ static inline uintptr_t take_body_hint(struct thread *thread)
 static inline uintptr_t site_of(const struct thread *thread, const void *return_address,
                                 struct stack_place caller)
 {
+    struct frame_rule rule;
+    if (LIKELY(caller_known_rule((uintptr_t)return_address, &rule) &&
+               rule.library == LIBRARY_PROGRAM))
+        return (uintptr_t)return_address;
     enum library library =
         return_address ? caller_library((uintptr_t)return_address) : LIBRARY_OPENMP;
     if (UNLIKELY(library == LIBRARY_HYBRID))
@@ -192,10 +196,9 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         return;
     }
     uint32_t scope = create_task(thread, recorded_scope(parent), return_address, RUNTIME_CALLER);
-    task->value = (union task_word){.scope = scope,
-                                    .is_recorded = scope != 0,
-                                    .is_untied = scope && (flags & ompt_task_untied)}
-                      .value;
+    /* Put together in a register: see describe() in scopes.c. */
+    task->value = scope | (union task_word){.is_recorded = true}.value |
+                  (flags & ompt_task_untied ? (union task_word){.is_untied = true}.value : 0);
     if (UNLIKELY(!scope))
         task->value = (union task_word){.scope = NOT_STARTED, .is_unrecorded = true}.value;
     else if (flags & ompt_task_undeferred)

@@ -22,7 +22,7 @@ struct thread *thread_start_openmp(enum openmp_source source)
     return thread_adopt();
 }
 
-static uint64_t new_id(struct thread *thread)
+static inline uint64_t new_id(struct thread *thread)
 {
     if (UNLIKELY(thread->next_scope_id % IDS_PER_BLOCK == 0))
         thread->next_scope_id = (ADD(id_blocks, 1) - 1) * IDS_PER_BLOCK + 1;
@@ -58,19 +58,30 @@ COLD static void note_callers(const struct thread *thread, struct scope *scope,
         callers[count] = 0;
 }
 
-/* The state is written last: the record may be read at any moment. */
-ALWAYS_INLINE uint32_t publish(struct thread *thread, struct scope fresh, enum scope_state state,
-                               const struct scope *sibling)
+/* Entries are filled in place, field by field. Copying one that was just built on the stack stalls
+ * the processor, and cost more than all the rest of a task. */
+ALWAYS_INLINE void describe(struct scope *scope, const struct thread *thread, enum scope_kind kind,
+                            uint32_t parent, uintptr_t site, uintptr_t body)
 {
-    uint32_t index = pool_take(&scope_pool, &thread->scopes);
-    if (UNLIKELY(!index))
-        return 0;
-    fresh.state = SCOPE_FREE;
-    fresh.refs = 1;
-    fresh.id = new_id(thread);
-    scope_hold(fresh.parent);
-    struct scope *scope = scope_at(index);
-    *scope = fresh;
+    const struct thread_state *state = thread->state;
+    memset(scope, 0, sizeof *scope);
+    scope->kind = kind;
+    scope->parent = parent;
+    scope->team = parent ? state->team : 0;
+    scope->thread_num = (int16_t)thread_number(state);
+    scope->creator = scope->runner = state->id;
+    scope->site = site;
+    scope->body = body;
+    if (UNLIKELY(rank.settings.trace))
+        scope->born = machine_ticks();
+}
+
+/* The state is written last: the record may be read at any moment. */
+ALWAYS_INLINE uint32_t publish(struct thread *thread, uint32_t index, struct scope *scope,
+                               enum scope_state state, const struct scope *sibling)
+{
+    scope->refs = 1;
+    scope->id = new_id(thread);
     if (UNLIKELY(rank.settings.task_frames > 1))
         note_callers(thread, scope, sibling);
     if (UNLIKELY(rank.settings.sample))
@@ -79,7 +90,7 @@ ALWAYS_INLINE uint32_t publish(struct thread *thread, struct scope fresh, enum s
     return index;
 }
 
-static void release_into(struct pool_cache *cache, uint32_t index)
+ALWAYS_INLINE void release_into(struct pool_cache *cache, uint32_t index)
 {
     while (index) {
         struct scope *scope = scope_at(index);
@@ -108,33 +119,23 @@ void scope_release(struct thread *thread, uint32_t index)
         release_untracked(index);
 }
 
-static inline struct scope created_by(const struct thread *thread, enum scope_kind kind,
-                                      uint32_t parent, uintptr_t site, uintptr_t body)
-{
-    const struct thread_state *state = thread->state;
-    return (struct scope){.kind = kind,
-                          .parent = parent,
-                          .team = parent ? state->team : 0,
-                          .thread_num = (int16_t)thread_number(state),
-                          .creator = state->id,
-                          .runner = state->id,
-                          .site = site,
-                          .body = body,
-                          .born = rank.settings.trace ? machine_ticks() : 0};
-}
-
 uint32_t region_open(struct thread *thread, uintptr_t site, uintptr_t body, uintptr_t frame)
 {
-    struct scope region =
-        created_by(thread, SCOPE_PARALLEL, scope_current(thread->state), site, body);
-    region.frame = frame;
-    return publish(thread, region, SCOPE_RUNNING, NULL);
+    uint32_t index = pool_take(&scope_pool, &thread->scopes);
+    if (UNLIKELY(!index))
+        return 0;
+    uint32_t parent = scope_current(thread->state);
+    scope_hold(parent);
+    struct scope *region = scope_at(index);
+    describe(region, thread, SCOPE_PARALLEL, parent, site, body);
+    region->frame = frame;
+    return publish(thread, index, region, SCOPE_RUNNING, NULL);
 }
 
-static void join_team(struct thread_state *state, uint32_t team, int thread_num, uint32_t scope)
+static inline void join_team(struct thread_state *state, uint32_t team, int thread_num,
+                             uint32_t scope)
 {
-    STORE(state->position,
-          ((struct thread_state){.thread_num = thread_num, .scope = scope}).position);
+    STORE(state->position, thread_position(thread_num, scope));
     state->team = team;
     state->team_id = team ? scope_at(team)->id : 0;
     state->wait = WAIT_NONE;
@@ -179,26 +180,37 @@ void region_drop_unstarted(struct thread *thread, uint32_t region)
 uint32_t task_create(struct thread *thread, enum scope_kind kind, uint32_t parent, uintptr_t site,
                      uintptr_t body)
 {
-    struct scope task = created_by(thread, kind, parent, site, body);
-    if (parent && scope_at(parent)->kind != SCOPE_PARALLEL) {
-        task.depth = scope_at(parent)->depth + 1;
-        task.elided = scope_at(parent)->elided;
-        if (UNLIKELY(task.depth >= DEEPEST_ANCESTRY)) {
-            task.elided += task.depth;
-            task.depth = 0;
-            task.parent = task.team;
-        }
+    uint32_t index = pool_take(&scope_pool, &thread->scopes);
+    if (UNLIKELY(!index))
+        return 0;
+    const struct scope *above = scope_at(parent);
+    bool is_in_task = parent && above->kind != SCOPE_PARALLEL;
+    uint16_t depth = is_in_task ? above->depth + 1 : 0;
+    uint32_t elided = is_in_task ? above->elided : 0;
+    if (UNLIKELY(depth >= DEEPEST_ANCESTRY)) {
+        elided += depth;
+        depth = 0;
+        parent = thread->state->team;
     }
-    return publish(thread, task, SCOPE_CREATED, NULL);
+    scope_hold(parent);
+    struct scope *task = scope_at(index);
+    describe(task, thread, kind, parent, site, body);
+    task->depth = depth;
+    task->elided = elided;
+    return publish(thread, index, task, SCOPE_CREATED, NULL);
 }
 
 uint32_t task_create_sibling(struct thread *thread, uint32_t task)
 {
-    if (!task)
+    uint32_t index = task ? pool_take(&scope_pool, &thread->scopes) : 0;
+    if (UNLIKELY(!index))
         return 0;
-    struct scope sibling = *scope_at(task);
-    sibling.iterations = 0;
-    return publish(thread, sibling, SCOPE_CREATED, scope_at(task));
+    struct scope copy = *scope_at(task);
+    copy.state = SCOPE_FREE;
+    copy.iterations = 0;
+    scope_hold(copy.parent);
+    *scope_at(index) = copy;
+    return publish(thread, index, scope_at(index), SCOPE_CREATED, scope_at(task));
 }
 
 void task_start(struct thread *thread, uint32_t task, uintptr_t frame)

@@ -268,8 +268,10 @@ stretch_list stretches_of(const struct thread_dump *thread, enum view view)
     const frame_list *frames = &thread->frames;
     stretch_list stretches = {0};
     struct stretch next = {.scope = thread_scope(thread), .member = thread_member(thread)};
-    for (struct cut first = {0}; stretches.count <= rank->referents.scopes.count;) {
+    struct map seen = {0}; /* in a damaged dump, scopes can lie beneath each other */
+    for (struct cut first = {0}; !map_get(&seen, (uintptr_t)next.scope, 0);) {
         const struct scope *scope = next.scope;
+        *map_place(&seen, (uintptr_t)scope, 0) = &seen;
         struct cut end = end_of_scope(thread, frames, scope);
         end = end.frame < first.frame ? first : end;
         next.frames = view_between(rank, frames, first, end, view);

@@ -7,7 +7,7 @@
 #include "merge/render/show.h"
 #include "merge/util/words.h"
 
-enum { NARROWEST = 22, WIDEST = 48 };
+enum { NARROWEST = 22, WIDEST = 48, FOLDED_FROM = 4 };
 
 struct row {
     const char *what;
@@ -149,12 +149,31 @@ static void add_own_link(struct listing *listing, const struct link *link)
     add_creator(listing, link, parent ? &next : NULL);
 }
 
+/* Of a very deep stack the middle is not kept, and with it all frames of the tasks there. */
+static size_t count_frameless(const struct pictured_thread *thread, const struct stretch *first)
+{
+    const struct stretch *end = first;
+    while (thread->dump->frames.count && end != thread->stretches.items &&
+           end < list_last(thread->stretches) && end->frames.count == 0 &&
+           end->scope->kind != SCOPE_PARALLEL)
+        end++;
+    return (size_t)(end - first);
+}
+
 static void add_stretches(struct listing *listing)
 {
     const struct picture *picture = listing->picture;
     const stretch_list *stretches = &listing->thread->stretches;
     struct link link = {0};
     list_each (stretch, *stretches) {
+        size_t frameless = count_frameless(listing->thread, stretch);
+        if (frameless >= FOLDED_FROM) {
+            add_line(
+                listing, STYLE_FAINT,
+                words("    ... %zu more suspended tasks, whose frames are not kept", frameless));
+            stretch += frameless;
+            link = (struct link){0};
+        }
         bool is_first = stretch == stretches->items;
         struct link inner = link;
         if (stretch->scope)

@@ -167,3 +167,20 @@ scene() {
     run -1 hybrid show --rank 1
     assert_matches "$output" 'rank 1 left no dump'
 }
+
+@test "after a storm of untied, nested and cancelled tasks, only what is alive is shown" {
+    for compiler in gcc clang; do
+        compile openmp/programs/storm.c none $compiler
+        clear_runs
+        launch none 1 OMP_CANCELLATION=true HYBRID_DUMP=always "$APP"
+        assert_matches "$output" '^sum 12882$'
+        show
+        assert_shown '[.regions, .tasks, ([.threads[].state] - ["running", "idle", "exited"])]' '[[],[],[]]'
+    done
+    clear_runs
+    launch none 1 "$APP" 3000
+    show >/dev/null
+    assert_matches "$TEXT" '^Task tree: 1 running, 599 suspended, 3000 not started$'
+    assert_matches "$TEXT" '^ +3000 tasks at storm.c:[0-9]+: not started$'
+    assert_matches "$TEXT" '\.\.\. [0-9]+ more suspended tasks, whose frames are not kept'
+}
