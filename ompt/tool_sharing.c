@@ -85,12 +85,13 @@ static inline ompt_data_t *guests_slot(ompt_data_t *slot)
     return pair ? &pair->guests : slot;
 }
 
-static void tell_guest(ompt_callbacks_t event, unsigned slots, const word *given)
+ALWAYS_INLINE void tell_guest(ompt_callbacks_t event, unsigned slots, const word *given)
 {
     any_callback *callback = (any_callback *)LOAD(sharing.guests[event]);
     if (!callback)
         return;
     word arguments[MOST_ARGUMENTS];
+#pragma GCC unroll 11
     for (unsigned i = 0; i < MOST_ARGUMENTS; i++)
         arguments[i] = slots & AT(i) ? (word)guests_slot((ompt_data_t *)given[i]) : given[i];
     callback(SPREAD(arguments));
@@ -122,18 +123,19 @@ static inline bool creates(ompt_callbacks_t event)
 }
 
 /* Our handlers get copies: they write a slot only to create it, or to clear it at the end. */
-static void tell_ours(ompt_callbacks_t event, unsigned slots, const word *given)
+ALWAYS_INLINE void tell_ours(ompt_callbacks_t event, unsigned slots, const word *given)
 {
     any_callback *callback = (any_callback *)LOAD(sharing.ours[event]);
     if (!callback)
         return;
     word arguments[MOST_ARGUMENTS];
-    ompt_data_t copies[MOST_ARGUMENTS] = {{0}};
+    ompt_data_t copies[MOST_ARGUMENTS];
+#pragma GCC unroll 11
     for (unsigned i = 0; i < MOST_ARGUMENTS; i++) {
         bool is_slot = (slots & AT(i)) && given[i];
         const struct pair *pair = is_slot ? pair_of((ompt_data_t *)given[i]) : NULL;
-        if (pair)
-            copies[i] = pair->ours;
+        if (slots & AT(i))
+            copies[i].value = pair ? pair->ours.value : 0;
         arguments[i] = is_slot ? (word)&copies[i] : given[i];
     }
     if (event == ompt_callback_task_schedule && task_ends_with((ompt_task_status_t)given[1]) &&
@@ -144,8 +146,8 @@ static void tell_ours(ompt_callbacks_t event, unsigned slots, const word *given)
         make_pair(event, (ompt_data_t *)given[NEW_SLOT], copies[NEW_SLOT]);
 }
 
-static void relay(ompt_callbacks_t event, unsigned slots, const word *given,
-                  struct stack_place caller)
+ALWAYS_INLINE void relay(ompt_callbacks_t event, unsigned slots, const word *given,
+                         struct stack_place caller)
 {
     if (!creates(event))
         tell_guest(event, slots, given);
