@@ -19,7 +19,8 @@ struct overview overview_of(const struct job *job)
         list_each (thread, (*rank)->threads)
             threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
         list_each (scope, (*rank)->referents.scopes)
-            if (scope->state == SCOPE_RUNNING && scope->team_size > threads)
+            if (scope->state == SCOPE_RUNNING && scope->construct != CONSTRUCT_TEAMS &&
+                scope->team_size > threads)
                 threads = scope->team_size; /* some may not have entered yet */
         overview.threads = threads > overview.threads ? threads : overview.threads;
         double seconds =

@@ -38,7 +38,7 @@ scene() {
 
         assert_shown '[.tasks[].state] | group_by(.) | map([.[0], length])' \
             '[["not started",5],["running",1],["suspended",1]]'
-        assert_shown '[.tasks[1:][].parent] == [.tasks[0].id, (range(5) as $_ | .tasks[1].id)]' true
+        assert_shown '[.tasks[1].parent, ([.tasks[2:][].parent] | unique[])] == [.tasks[:2][].id]' true
         assert_matches "$TEXT" '^Task tree: 1 running, 1 suspended, 5 not started$'
         assert_matches "$TEXT" "^ {12}5 tasks at $(at BACKLOG): not started$"
 
