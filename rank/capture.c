@@ -143,6 +143,14 @@ void capture_park(const struct registers *registers)
     futex_wait_until(&capture_round, current, UINT64_MAX);
 }
 
+void capture_hold_newcomer(void)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint32_t current = LOAD(capture_round);
+    if (current % 2 == 1)
+        futex_wait_until(&capture_round, current, UINT64_MAX);
+}
+
 static void describe(struct thread *thread)
 {
     struct thread_state *state = thread->state;

@@ -25,4 +25,7 @@ uintptr_t capture_blocked_sp(int tid);
 /* The same with 1 past its instruction, and no frame pointer. */
 struct stack_place capture_blocked_place(int tid);
 
+/* For a thread that has just become alive: a capture under way has not asked it to stop. */
+void capture_hold_newcomer(void);
+
 #endif

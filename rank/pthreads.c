@@ -1,6 +1,7 @@
 /* Stands in front of pthread_create and pthread_join, to know each thread from its first moment. */
 #include <errno.h>
 
+#include "rank/capture.h"
 #include "rank/loader.h"
 #include "rank/rank.h"
 #include "rank/stack.h"
@@ -14,6 +15,7 @@ static void *run_thread(void *value)
     struct thread *thread = value;
     futex_wait_until(&thread->bounds_known, false, UINT64_MAX);
     thread_move_in(thread);
+    capture_hold_newcomer();
     stack_note_floor(thread->state);
     errno = 0;
     return thread->routine(thread->argument);
