@@ -3,7 +3,7 @@
 #include "merge/diagnose/blame.h"
 #include "merge/diagnose/inquiry.h"
 #include "merge/link/activity.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 void inquiry_blame(struct inquiry *inquiry, const struct waiter *waiter)
@@ -22,7 +22,8 @@ void inquiry_blame(struct inquiry *inquiry, const struct waiter *waiter)
                         waiter->doing == DOING_POLLING ? "polling " : "",
                         call_name(waiter->call->id, false), waiter->call->requests,
                         call_words(thread->rank, &thread->rank->referents, first, DETAIL_EXACT),
-                        place_where(symbolize_call_site(thread->rank, first->site)), others));
+                        place_where(symbolize_mpi_site(thread->rank, first->site, first->id)),
+                        others));
 }
 
 const char *inquiry_hint(const struct inquiry *inquiry, const struct waiter *waiter)

@@ -2,7 +2,7 @@
 
 #include "format/calls.h"
 #include "merge/link/activity.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 enum { CAMPS_NAMED = 3, CAMPS_TRIED = 64 };
@@ -107,7 +107,7 @@ static const char *camp_words(const struct camp *camp)
         words_join(call->root >= 0 ? words("root %d", call->root) : NULL, ", ", op_name(call->op));
     return words("%s called %s%s at %s", rank_set_phrase(&camp->ranks, "rank"),
                  call_name(call->id, false), *arguments ? words(" (%s)", arguments) : "",
-                 place_where(symbolize_call_site(camp->example.thread->rank, call->site)));
+                 place_where(symbolize_mpi_site(camp->example.thread->rank, call->site, call->id)));
 }
 
 /* There can be as many as ranks, if each names itself as the root. */
@@ -184,8 +184,9 @@ void mismatches_report(struct verdict *verdict)
     list_each (mismatch, mismatches) {
         const struct participant *first = mismatch->minority.items;
         list_each (one, mismatch->minority)
-            verdict_find(verdict, "collective-mismatch", one->thread,
-                         symbolize_call_site(first->thread->rank, first->call->site),
-                         mismatch->summary);
+            verdict_find(
+                verdict, "collective-mismatch", one->thread,
+                symbolize_mpi_site(first->thread->rank, first->call->site, first->call->id),
+                mismatch->summary);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "format/calls.h"
 #include "merge/link/threads.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
@@ -194,7 +195,7 @@ const struct place *activity_place(const struct thread_dump *thread, const struc
 {
     const struct call *call = thread_call(thread);
     if (call)
-        return symbolize_call_site(thread->rank, call->site);
+        return symbolize_mpi_site(thread->rank, call->site, call->id);
     const struct place *task =
         thread_waits_at(thread, WAIT_DEPEND) ? task_being_created(thread) : NULL;
     if (task)

@@ -6,6 +6,7 @@
 
 #include "format/calls.h"
 #include "merge/link/threads.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
@@ -214,9 +215,23 @@ static void add_recorded_call(shown_frames *frames, const struct thread_dump *th
     *entry = (struct place){.function = call_name(call->id, call->flags & CALL_LARGE_COUNT),
                             .library = LIBRARY_HYBRID};
     list_add(*frames, {.place = entry});
-    for (const struct place *place = symbolize_call_site(thread->rank, call->site); place;
+    for (const struct place *place = symbolize_mpi_site(thread->rank, call->site, call->id); place;
          place = place->caller)
         list_add(*frames, {.place = place, .number = 1});
+}
+
+/* The line table may have lost the line of the MPI call that the thread is in. */
+static void mend_line_of_call(shown_frames frames, const struct thread_dump *thread)
+{
+    const struct call *call = thread_call(thread);
+    const struct place *listed = call ? symbolize_call_site(thread->rank, call->site) : NULL;
+    list_each (frame, frames) {
+        if (!call || frame->place != listed)
+            continue;
+        const struct place *site = symbolize_mpi_site(thread->rank, call->site, call->id);
+        if (site->function == listed->function)
+            frame->place = site;
+    }
 }
 
 static void complete_link(struct link *link, const struct rank_dump *rank,
@@ -254,6 +269,7 @@ struct trace trace_of(const struct thread_dump *thread, enum view view)
         trace.frames = view_between(rank, frames, (struct cut){0}, end, VIEW_MACHINE);
     if (frames->count == 0)
         add_recorded_call(&trace.frames, thread);
+    mend_line_of_call(trace.frames, thread);
     const struct thread_dump *member = thread;
     list_each (link, trace.ancestry.links) {
         complete_link(link, rank, member, view);

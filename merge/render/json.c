@@ -4,7 +4,7 @@
 
 #include "format/calls.h"
 #include "merge/link/activity.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 json_t *json_text(const char *text)
@@ -110,7 +110,7 @@ json_t *json_call(const struct rank_dump *rank, const struct referents *referent
     bool varied = call->flags & CALL_VARIED;
     const struct comm *comm = varied ? NULL : referents_comm(referents, call->comm);
     json_t *object = json_pack("{ss}", "call", call_name(call->id, call->flags & CALL_LARGE_COUNT));
-    const struct place *site = symbolize_call_site(rank, call->site);
+    const struct place *site = symbolize_mpi_site(rank, call->site, call->id);
     json_add_place(object, site);
     add_address(object, site);
     json_object_set_new(object, "peer", json_peer(collective || varied ? PEER_NONE : call->peer));

@@ -7,7 +7,7 @@
 #include "merge/link/threads.h"
 #include "merge/render/report.h"
 #include "merge/render/trace_text.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 /* What keeps the verdict to one screen at any rank count. */
@@ -48,7 +48,7 @@ static const char *past_call_words(const struct thread_dump *thread, const struc
     const struct rank_dump *rank = thread->rank;
     double age = rank_seconds_since(rank, call->start) - rank_seconds(rank, call->duration);
     return words("%s at %s%s", call_words(rank, &rank->referents, call, DETAIL_EXACT),
-                 place_where(symbolize_call_site(rank, call->site)),
+                 place_where(symbolize_mpi_site(rank, call->site, call->id)),
                  call == thread_call(thread) ? ", not returned"
                  : rank->origin.absence      ? ""
                                              : words(", returned %s before", words_duration(age)));

@@ -49,6 +49,16 @@ check_fortran() {
     check_fortran -DF08
 }
 
+@test "a verdict has the line of a Fortran call, also where the line table has not" {
+    compile calls/programs/lost_line.f90 openmpi gcc -fno-inline
+    launch openmpi 2 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=deadlock "$APP"
+    merge
+    assert_verdict deadlock 0
+    assert_culprit_at "$(line_of WAIT)"
+    assert_report '.verdict.culprits[0].mpi.line' "$(line_of WAIT)"
+    assert_matches "$output" "^  1 +MPI_Barrier .* lost_line.f90:$(line_of BARRIER)\$"
+}
+
 @test "another PMPI tool works before us, after us, and linked into the program" {
     local mpi tool preload
     for mpi in "${MPIS[@]}"; do

@@ -5,7 +5,7 @@
 #include "merge/link/threads.h"
 #include "merge/render/calls.h"
 #include "merge/render/html/page.h"
-#include "merge/symbolize/symbolize.h"
+#include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
 enum { MOST_RANKS_DRAWN = 16, MOST_CULPRITS_DRAWN = 6, MOST_LANES = 40, MOST_CALLS = 256 };
@@ -78,7 +78,7 @@ static json_t *describe_call(struct page *page, const struct thread_dump *thread
                            ? json_null()
                            : json_integer(nanoseconds(rank_seconds(rank, call->duration)));
     return json_pack("[o o o I o]", page_text(page, text), page_text(page, kind_of(call)),
-                     page_place(page, symbolize_call_site(rank, call->site)),
+                     page_place(page, symbolize_mpi_site(rank, call->site, call->id)),
                      nanoseconds(calls_time(page->job, rank, call->start)), duration);
 }
 
