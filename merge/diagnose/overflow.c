@@ -167,6 +167,20 @@ static const char *instruction(const struct stack_remedy *remedy)
     return is_command ? words("`%s` where the ranks start", remedy->advice) : remedy->advice;
 }
 
+/* The main thread is a member of the team, and may only have been slower to get there. */
+static const char *main_thread_caveat(const struct stack_use *use,
+                                      const struct stack_remedy *remedy)
+{
+    const struct thread_dump *main_thread = rank_thread(use->thread->rank, 0);
+    uint64_t size = main_thread ? stack_size(&main_thread->state) : 0;
+    if (use->thread->state.role != ROLE_OPENMP || !size || size >= use->used ||
+        main_thread->state.stack_given || stack_use_of(main_thread).overflowed)
+        return NULL;
+    char advice[STACK_ADVICE_SIZE];
+    return words("If the main thread runs that code too, its %s will not do: `%s`.",
+                 words_bytes(size), stack_advice(STACK_ULIMIT, remedy->size, advice));
+}
+
 static void advise(struct verdict *verdict, const struct stack_use *use, bool is_recursion)
 {
     const struct process *process = &use->thread->rank->process;
@@ -188,6 +202,8 @@ static void advise(struct verdict *verdict, const struct stack_use *use, bool is
         words("%s %s.", is_recursion ? "Check that the recursion ends. If it does, try" : "Try",
               fix),
         " ", obstacle);
+    if (!is_recursion)
+        verdict->advice = words_join(verdict->advice, " ", main_thread_caveat(use, remedy));
     if (use->size && !obstacle && !is_recursion && !process->stack_grow &&
         use->source != STACK_SUPPLIED && use->source != STACK_UNKNOWN && remedy->size <= GIBIBYTE)
         verdict->advice = words("%s Or let stacks grow: HYBRID_STACK_GROW=1G.", verdict->advice);

@@ -17,10 +17,16 @@ teardown() { job_teardown; }
         assert_matches "$TEXT" 'at least 3.0 MiB and has 1(.0)? MiB, set by OMP_STACKSIZE=1M\.'
         assert_matches "$TEXT" 'Largest frame: large_frame 3.0 MiB\.'
         assert_matches "$TEXT" 'Try OMP_STACKSIZE=8M; .ulimit -s. does not change'
-        refute_matches "$TEXT" recursion
+        refute_matches "$TEXT" 'recursion|main thread runs'
         use_stack $compiler OMP_STACKSIZE=8M worker frame 3072
         assert_untouched
     done
+}
+
+@test "a worker's frame that would not fit the main thread's stack either names both settings" {
+    use_stack gcc OMP_STACKSIZE=1M worker frame 10240
+    assert_overflow OMP_STACKSIZE
+    assert_matches "$TEXT" 'Try OMP_STACKSIZE=32M;.* its 8 MiB will not do: .ulimit -s 32768.\.'
 }
 
 @test "a frame that probes its pages is stopped at the edge, and is still named" {
