@@ -39,7 +39,7 @@ static uint64_t scope_key(uint64_t key, const struct rank_dump *rank, const stru
 static uint64_t trace_key(const struct thread_dump *thread)
 {
     const struct rank_dump *rank = thread->rank;
-    const struct call *call = thread->frames.count ? NULL : thread_call(thread);
+    const struct call *call = thread_call(thread);
     const uint64_t fields[] = {rank->layout ? rank->layout : (uintptr_t)rank,
                                (uintptr_t)thread->throw_frames.items, call ? call->site : 0,
                                (call ? (uint64_t)(call->id + 1) << 32 | call->flags << 16 : 0) |
