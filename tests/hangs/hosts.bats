@@ -6,22 +6,20 @@ load hangs
 load rules
 load ../rig/hosts
 
-setup_file() {
-    if why=$(hosts_unavailable); then skip "$why"; fi
-    hosts_start "$BATS_FILE_TMPDIR"
-}
-
+setup_file() { rig_start_if_able hosts; }
 teardown_file() { hosts_stop; }
 
 setup() {
     hangs_setup
+    rig_skip_unless_started
     export SPLIT=1
 }
 
 teardown() {
     [[ -z ${STOPPED[*]} ]] || kill -CONT "${STOPPED[@]}"
     job_teardown
-    assert_equal "$(find "$(hosts_shm nodea)" "$(hosts_shm nodeb)" -name 'hybrid.*')" ""
+    [[ -n $RIG_LACKING ]] ||
+        assert_equal "$(find "$(hosts_shm nodea)" "$(hosts_shm nodeb)" -name 'hybrid.*')" ""
 }
 
 @test "a call that breaks the thread level" { check_thread_level; }

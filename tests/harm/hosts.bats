@@ -5,14 +5,13 @@ load ../lib/job
 load ../rig/hosts
 load harm
 
-setup_file() {
-    local why
-    if why=$(hosts_unavailable); then skip "$why"; fi
-    hosts_start "$BATS_FILE_TMPDIR"
-}
-
+setup_file() { rig_start_if_able hosts; }
 teardown_file() { hosts_stop; }
-setup() { job_setup; }
+
+setup() {
+    job_setup
+    rig_skip_unless_started
+}
 
 teardown() {
     hosts_shared_folder

@@ -5,11 +5,12 @@ load ../lib/job
 load ../rig/slurm
 load harm
 
-setup_file() { slurm_start_or_skip; }
+setup_file() { rig_start_if_able slurm; }
 teardown_file() { slurm_stop; }
 
 setup() {
     job_setup
+    rig_skip_unless_started
     slurm_prefix
 }
 

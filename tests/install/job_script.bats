@@ -4,11 +4,12 @@
 load ../lib/job
 load ../rig/slurm
 
-setup_file() { slurm_start_or_skip; }
+setup_file() { rig_start_if_able slurm; }
 teardown_file() { slurm_stop; }
 
 setup() {
     job_setup
+    rig_skip_unless_started
     slurm_prefix
     compile harm/programs/last_rank.c mpich gcc
 }

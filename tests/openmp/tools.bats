@@ -43,7 +43,8 @@ assert_both_ran() {
 
 @test "linked into the program, it sees all that a preload sees" {
     local flags
-    flags=$(pkg-config --define-variable=libdir="${LIBRARY%/*}" --variable=link "$BUILD/hybrid.pc")
+    cp "$TESTS/../share/hybrid.pc.in" hybrid.pc
+    flags=$(pkg-config --define-variable=libdir="${LIBRARY%/*}" --variable=link ./hybrid.pc)
     for compiler in gcc clang; do
         # shellcheck disable=SC2086  # several flags
         compile openmp/programs/workload.c none $compiler $flags

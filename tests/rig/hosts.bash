@@ -1,8 +1,7 @@
 # Two hosts, nodea and nodeb, on one machine. Each has its own network, host name, /etc/hosts and
 # /dev/shm; they share the rest of the file system, as the nodes of a cluster do.
 #
-#   setup_file()    { if why=$(hosts_unavailable); then skip "$why"; fi
-#                     hosts_start "$BATS_FILE_TMPDIR"; }
+#   setup_file()    { rig_start_if_able hosts; }
 #   teardown_file() { hosts_stop; }
 #   @test ...       { hosts_launcher mpich 2; run timeout 30 "${HOSTS_LAUNCHER[@]}" ./app; }
 

@@ -111,3 +111,17 @@ node_destroy() {
     done
     rm -rf "$node"
 }
+
+# rig_start_if_able slurm|hosts: for setup_file, where bats 1.8 cannot skip. Each test's setup then
+# calls rig_skip_unless_started.
+rig_start_if_able() {
+    if RIG_LACKING=$("$1_unavailable"); then
+        export RIG_LACKING
+    else
+        "$1_start" "$BATS_FILE_TMPDIR"
+    fi
+}
+
+rig_skip_unless_started() {
+    [[ -z $RIG_LACKING ]] || skip "$RIG_LACKING"
+}

@@ -1,7 +1,7 @@
 # A Slurm cluster of one node, slurmnode, with 8 CPUs. It has its own network (only lo), host name
 # and /dev/shm, so it neither meets nor needs a Slurm or munge service of the machine.
 #
-#   setup_file()    { slurm_start_or_skip; }
+#   setup_file()    { rig_start_if_able slurm; }
 #   teardown_file() { slurm_stop; }
 #   @test ...       { slurm_prefix; run timeout 30 "${SLURM_PREFIX[@]}" srun -n 3 ./app; }
 
@@ -24,12 +24,6 @@ slurm_start() {
         slurm_stop
         return 1
     fi
-}
-
-slurm_start_or_skip() {
-    local why
-    if why=$(slurm_unavailable); then skip "$why"; fi
-    slurm_start "$BATS_FILE_TMPDIR"
 }
 
 # Ends the daemons and all jobs and removes the state. Does nothing if the rig is not running.

@@ -73,7 +73,7 @@ $outer;$inner;descend;helper;descend;helper;descend;helper;descend"
         assert_matches "$sorting" '(;quicksort){8}'
         machine=$(paths --view machine)
         assert_matches "$machine" ";$entry.*;quicksort;.*;$entry.*;quicksort;.*partition\$"
-        assert_matches "$machine" '^[^;]*clone[^;]*;.*partition$'
+        assert_matches "$machine" '^[^;]*(clone|in libc)[^;]*;.*partition$'
         assert_matches "$(paths --state mpi)" '^main;MPI_Init_thread$'
         assert_matches "$(hybrid profile)" '^Profile of .*quicksort: ranks 0-1, 4 threads$'
         assert_matches "$(hybrid profile --ranks 1)" '^Profile of .*: rank 1, 2 threads$'

@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <omp.h>
+#include <poll.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -171,10 +172,15 @@ int main(int argc, char **argv)
         fail_in_team(at("everywhere"));
     if (rank == 1 && at("in-call"))
         MPI_Send((void *)8, 100, MPI_INT, 0, 0, MPI_COMM_WORLD); // in-call
+    int failing = getpid();
+    MPI_Bcast(&failing, 1, MPI_INT, 1, MPI_COMM_WORLD);
+    struct pollfd death = {.fd = (int)syscall(SYS_pidfd_open, failing, 0), .events = POLLIN};
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     if (rank == 1)
         fail();
-    pause();
+    /* Not for ever: Hydra can miss a death after MPI_Finalize, and then ends nobody. */
+    while (poll(&death, 1, -1) < 0)
+        continue;
 }
 #endif
