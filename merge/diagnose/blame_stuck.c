@@ -10,7 +10,7 @@ void inquiry_blame(struct inquiry *inquiry, const struct waiter *waiter)
 {
     const struct thread_dump *thread = waiter->thread;
     size_t count = waiter->blockers.count;
-    if (count == 0 || waiter->call->requests < 2) {
+    if (count == 0 || !waiter->call || waiter->call->requests < 2) {
         verdict_blame_for_activity(inquiry->verdict, thread);
         return;
     }

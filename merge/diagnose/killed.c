@@ -95,10 +95,12 @@ bool diagnose_killed(struct verdict *verdict)
                            first->cause.kind == CAUSE_TERMINATED ||
                            first->cause.kind == CAUSE_MPI_ERROR;
     bool witnessed = seen_dead.ranges.count && first_is_victim;
-    bool others_elsewhere =
-        first && first->cause.kind == CAUSE_TERMINATED && rank_set_count(&dead) == 1 &&
-        job_rank(job, dead.ranges.items[0].first)->process.local_size == 1 &&
-        job_rank(job, dead.ranges.items[0].first)->process.now.wall_ns < first->cause.wall_ns;
+    const struct rank_dump *only_dead = dead.ranges.items && rank_set_count(&dead) == 1
+                                            ? job_rank(job, dead.ranges.items[0].first)
+                                            : NULL;
+    bool others_elsewhere = first && first->cause.kind == CAUSE_TERMINATED && only_dead &&
+                            only_dead->process.local_size == 1 &&
+                            only_dead->process.now.wall_ns < first->cause.wall_ns;
     if (!witnessed && !others_elsewhere && (first || asked_to_end || dead.ranges.count == 0))
         return false;
 

@@ -58,8 +58,7 @@ predict() {
     printf '%s\n' 'subroutine smooth()' 'real(8), volatile :: a(100000)' 'a(1) = 0' 'end' >smooth.f90
     printf '%s\n' 'program model' '!''$''omp parallel' 'call smooth()' '!''$''omp end parallel' 'end' >model.f90
     gfortran -O1 -fopenmp -fcallgraph-info=su -c smooth.f90 model.f90
-    REPORT=$(hybrid stacks --static . --format json)
-    assert_report '[.roots[] | [.kind, .bounded, .path[-1].function, (.depth / 10000 | floor)]]' \
+    assert_json "$(hybrid stacks --static . --format json)" '[.roots[] | [.kind, .bounded, .path[-1].function, (.depth / 10000 | floor)]]' \
         '[["main",true,"smooth",80],["region",true,"smooth",80]]'
 }
 
