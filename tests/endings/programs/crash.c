@@ -173,7 +173,8 @@ int main(int argc, char **argv)
     if (rank == 1 && at("in-call"))
         MPI_Send((void *)8, 100, MPI_INT, 0, 0, MPI_COMM_WORLD); // in-call
     int failing = getpid();
-    MPI_Bcast(&failing, 1, MPI_INT, 1, MPI_COMM_WORLD);
+    if (at("after-finalize"))
+        MPI_Bcast(&failing, 1, MPI_INT, 1, MPI_COMM_WORLD);
     struct pollfd death = {.fd = (int)syscall(SYS_pidfd_open, failing, 0), .events = POLLIN};
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
