@@ -5,6 +5,7 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "format/libraries.h"
 #include "rank/capture.h"
@@ -233,6 +234,10 @@ static void follow_pointers(struct core_choice *choice, uint32_t first, uint64_t
         /* This page came in before `first`, and has thread-local variables too. */
         add_pointees(pages, page_floor(choice->threads[i].thread->handle), POINTEE_BYTES);
     }
+    /* So did the pages of the heap that the loader shares with the program. */
+    for (uint32_t i = 0; i < first; i++)
+        if (pages->by_arrival[i] < (uintptr_t)sbrk(0) && !module_at(pages->by_arrival[i]))
+            add_pointees(pages, pages->by_arrival[i], POINTEE_BYTES);
     for (int depth = 0; depth < POINTER_DEPTH; depth++, end = pages->count)
         for (; first < end && now_ms() < deadline_ms; first++)
             add_pointees(pages, pages->by_arrival[first], POINTEE_BYTES);
