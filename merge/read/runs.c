@@ -121,9 +121,12 @@ const struct run_event *run_previous_snapshot(const struct run *run, const struc
     return event->event.kind == EVENT_SNAPSHOT && event > run->events.items ? event - 1 : NULL;
 }
 
+enum { LOOKS_AT_THE_DYING = 60, LOOK_MICROSECONDS = 50000 };
+
 struct rescuing {
     const char *folder;
     struct rescue rescue;
+    bool some_are_dying;
 };
 
 static bool is_same_folder(const char *a, const char *b)
@@ -148,6 +151,8 @@ static enum salvage_choice choose(struct node_page *page, bool alive, void *cont
         return SALVAGE_LEAVE;
     if (alive)
         list_add(rescuing->rescue.running, words("%s", node_page_run(page)));
+    rescuing->some_are_dying |= alive && page->words[WORD_RAISED + EVENT_FINAL] &&
+                                !page->words[WORD_REPORTED + EVENT_FINAL];
     return SALVAGE_SAVE;
 }
 
@@ -156,6 +161,12 @@ struct rescue runs_rescue(const char *folder)
     struct rescuing rescuing = {.folder = folder};
     struct salvage salvage = {.choose = choose, .context = &rescuing};
     salvage_node(&salvage);
+    /* Open MPI's launcher returns before the ranks that it has killed are gone. */
+    for (int look = 0; rescuing.some_are_dying && look < LOOKS_AT_THE_DYING; look++) {
+        usleep(LOOK_MICROSECONDS);
+        rescuing = (struct rescuing){.folder = folder};
+        salvage_node(&salvage);
+    }
     rescuing.rescue.saved = salvage.saved;
     rescuing.rescue.error = salvage.error;
     return rescuing.rescue;
