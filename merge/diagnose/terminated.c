@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "format/signals.h"
+#include "format/text.h"
 #include "merge/diagnose/blame.h"
 #include "merge/diagnose/crash.h"
 #include "merge/diagnose/diagnose.h"
@@ -29,6 +30,17 @@ static const char *advice_for(int signal)
     default:
         return "Compare where the ranks were with where they should have been.";
     }
+}
+
+/* It signals one host after another, so the first rank's dump can come before the others' turn. */
+static bool is_from_launcher(const struct cause *cause)
+{
+    static const char *const launchers[] = {"mpirun", "mpiexec", "orte",
+                                            "prte",   "hydra_",  "slurmstepd"};
+    for (size_t i = 0; cause->kind == CAUSE_TERMINATED && i < LENGTH_OF(launchers); i++)
+        if (text_starts(cause->subject, launchers[i]))
+            return true;
+    return false;
 }
 
 static void explain_compliance(struct verdict *verdict, const struct rank_dump *rank)
@@ -67,7 +79,8 @@ bool diagnose_terminated(struct verdict *verdict)
     verdict->kind = VERDICT_TERMINATED;
     verdict->cause = first && !complied ? &first->cause : NULL;
     /* A handler's dump is taken at once, before all ranks need have got the signal. */
-    bool to_all = handled || rank_set_count(&signalled) >= rank_set_count(&job->dumped);
+    bool to_all = handled || (first && is_from_launcher(&first->cause)) ||
+                  rank_set_count(&signalled) >= rank_set_count(&job->dumped);
     const char *who = to_all ? "The job" : capitalized(ranks_words(job, &signalled));
     verdict->summary = verdict->cause ? words("%s got %s.", who, signal_words(first))
                                       : words("%s got %s, and the program has a handler for it.",

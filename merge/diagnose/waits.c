@@ -117,15 +117,17 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
     waits->mismatches = mismatches_find(job);
     list_each (mismatch, waits->mismatches)
         *map_place(&waits->mismatch_on, mismatch->identity, 0) = mismatch;
-    list_each (rank, job->ranks)
+    /* What runs on top of a call may then be the handler of the signal that ended the job. */
+    bool interrupted = false;
+    list_each (rank, job->ranks) {
         add_rank(waits, *rank, as_recorded);
+        interrupted |= as_recorded && (*rank)->process.asked_to_end;
+    }
     node_list finalizing = {0};
     list_each (each, waits->waiters) {
         struct waiter *waiter = *each;
         if (waiter->call && waiter->call->id == CALL_Finalize)
             list_add(finalizing, waiter->node);
-        /* What runs on top of the call may be the handler of the signal that ended the job. */
-        bool interrupted = as_recorded && waiter->thread->rank->process.asked_to_end;
         if (waiter->call && (interrupted || !thread_is_in_callback(waiter->thread)))
             waits_add_mpi_edges(waits, waiter);
         else if (waiter->doing == DOING_WAIT)

@@ -135,6 +135,7 @@ collect_on_hosts() {
         collect_on_hosts
         merge
         assert_report '"\(.verdict.kind) \(.ranks.missing)"' "terminated "
+        assert_report '.verdict.summary | startswith("The job got SIGTERM")' true
         assert_nodes_are_clean
     done
 }
