@@ -127,7 +127,8 @@ ALWAYS_INLINE bool is_fruitless(const struct invocation *invocation, int result)
 ALWAYS_INLINE void count_poll(struct thread_state *state, struct call *entry)
 {
     state->polls++;
-    if (++entry->repeats < POLLS_PER_CLOCK_READ || entry->repeats % POLLS_PER_CLOCK_READ == 0)
+    if (UNLIKELY(++entry->repeats < POLLS_PER_CLOCK_READ) ||
+        UNLIKELY(entry->repeats % POLLS_PER_CLOCK_READ == 0))
         close_entry(entry, 0);
 }
 
@@ -172,12 +173,18 @@ ALWAYS_INLINE int repeat_poll(struct invocation *invocation, struct call *entry,
 /* The very same poll once more: all that was found out about it still holds. */
 ALWAYS_INLINE int resume_poll(struct invocation *invocation, const void *frame)
 {
-    last_poll_restore(invocation);
-    int result = run(invocation);
-    if (LIKELY(is_fruitless(invocation, result)))
+    last_poll_resume(invocation);
+    bool inside = checks_begin(invocation);
+    int result = call_onward(invocation);
+    checks_end(inside);
+    if (LIKELY(result == 0) && LIKELY(!int_behind(invocation, FLAG))) {
+        last_poll_release(invocation);
         count_poll(invocation->thread->state, last_poll.entry);
-    else
-        end_polling(invocation, last_poll.entry, result, frame);
+        return 0;
+    }
+    last_poll_describe(invocation);
+    conclude(invocation, result == 0);
+    end_polling(invocation, last_poll.entry, result, frame);
     return result;
 }
 

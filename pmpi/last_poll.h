@@ -14,7 +14,7 @@ static THREAD_LOCAL struct {
     struct call *entry;
     struct object *object;
     uint64_t calls, current; /* of the thread's state */
-    uint32_t request;
+    struct request *request;
     bool wildcard;
 } last_poll;
 
@@ -40,9 +40,9 @@ ALWAYS_INLINE void last_poll_keep(const struct invocation *invocation, struct ca
     if (!invocation->decoded || return_address != entry->site)
         return;
     if (is_single_test(invocation) && invocation->request_count && invocation->requests[0]) {
-        last_poll.request = invocation->requests[0];
-        last_poll.handle = request_at(last_poll.request)->handle;
-        last_poll.wildcard = has_wildcard(request_at(last_poll.request));
+        last_poll.request = request_at(invocation->requests[0]);
+        last_poll.handle = last_poll.request->handle;
+        last_poll.wildcard = has_wildcard(last_poll.request);
     } else if (is_plain_probe(invocation)) {
         last_poll.handle = handle_argument(invocation, COMM);
         last_poll.source_and_tag = source_and_tag(invocation);
@@ -61,38 +61,52 @@ ALWAYS_INLINE void last_poll_keep(const struct invocation *invocation, struct ca
 ALWAYS_INLINE bool last_poll_is(const struct invocation *invocation, uintptr_t return_address)
 {
     const struct thread_state *state = invocation->thread->state;
-    if (!(is_single_test(invocation) || is_plain_probe(invocation)) ||
-        last_poll.return_address != return_address || last_poll.target != invocation->target ||
-        last_poll.calls != state->calls || last_poll.entry->scope != state->scope ||
-        last_poll.entry->repeats == UINT32_MAX || !invocation->decoded)
+    if (!is_single_test(invocation) && !is_plain_probe(invocation))
+        return false;
+    if (UNLIKELY(last_poll.return_address != return_address) ||
+        UNLIKELY(last_poll.target != invocation->target) ||
+        UNLIKELY(last_poll.calls != state->calls) ||
+        UNLIKELY(last_poll.entry->scope != state->scope) ||
+        UNLIKELY(last_poll.entry->repeats == UINT32_MAX) || UNLIKELY(!invocation->decoded))
         return false;
     if (is_plain_probe(invocation))
         return last_poll.handle == handle_argument(invocation, COMM) &&
                last_poll.source_and_tag == source_and_tag(invocation);
     /* Another thread may have taken the request over, or completed it. */
-    const struct request *request = request_at(last_poll.request);
-    return handle_behind(invocation, REQUESTS) == last_poll.handle &&
-           request->handle == last_poll.handle && LOAD(request->state) == REQUEST_POLLED &&
-           request->waiter == state->id;
+    const struct request *request = last_poll.request;
+    return LIKELY(handle_behind(invocation, REQUESTS) == last_poll.handle) &&
+           LIKELY(LOAD(request->handle) == last_poll.handle) &&
+           LIKELY(LOAD(request->state) == REQUEST_POLLED) && LIKELY(request->waiter == state->id);
 }
 
-/* In place of describing it. */
-ALWAYS_INLINE void last_poll_restore(struct invocation *invocation)
+ALWAYS_INLINE void last_poll_resume(struct invocation *invocation)
 {
     invocation->call = &last_poll.call;
     STORE(invocation->thread->state->current, last_poll.current);
     if (UNLIKELY(last_poll.wildcard))
         transfer_want_status(invocation);
+    if (is_single_test(invocation))
+        STORE(last_poll.request->state, REQUEST_WAITED);
+}
+
+/* It found nothing again. */
+ALWAYS_INLINE void last_poll_release(const struct invocation *invocation)
+{
+    if (is_single_test(invocation))
+        STORE(last_poll.request->state, REQUEST_POLLED);
+}
+
+/* It found something, or failed, and so is concluded like any other call. */
+ALWAYS_INLINE void last_poll_describe(struct invocation *invocation)
+{
     if (is_plain_probe(invocation)) {
         invocation->object = last_poll.object;
         invocation->wildcard = last_poll.wildcard;
         return;
     }
-    STORE(request_at(last_poll.request)->state, REQUEST_WAITED);
     invocation->requests = invocation->room->few_requests;
-    invocation->requests[0] = last_poll.request;
+    invocation->requests[0] = (uint32_t)(last_poll.request - request_at(0));
     invocation->request_count = 1;
-    invocation->any_live_request = true;
 }
 
 #endif
