@@ -5,7 +5,6 @@
 #include "format/calls.h"
 #include "format/spelling.h"
 #include "merge/render/calls.h"
-#include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_THREAD, FLAG_CALL, FLAG_SUMMARY, FLAG_PENDING };
@@ -51,18 +50,13 @@ static string_list call_patterns(string_list values)
 
 static void remark_on_gaps(const struct call_listing *listing)
 {
-    const struct job *job = listing->job;
     if (listing->dropped)
         remark("%s not kept. HYBRID_TRACE=on keeps all, and HYBRID_HISTORY more",
                listing->dropped == 1 ? "1 earlier call was"
                                      : words("%lu earlier calls were", listing->dropped));
-    if (job->missing.ranges.count)
-        remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
-    string_list on_symbols = symbolize_notes();
-    const string_list *lists[] = {&job->problems, &listing->problems, &on_symbols};
-    for (size_t i = 0; i < LENGTH_OF(lists); i++)
-        list_each (problem, *lists[i])
-            remark("%s", *problem);
+    list_each (problem, listing->problems)
+        remark("%s", *problem);
+    source_remark_on_gaps(listing->job);
 }
 
 static int list_calls(int count, char **arguments)

@@ -3,7 +3,6 @@
 
 #include "cli/source.h"
 #include "merge/render/profile.h"
-#include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_VIEW, FLAG_THREAD, FLAG_STATE, FLAG_LEAST };
@@ -52,13 +51,7 @@ static void remark_on_gaps(const struct profile *profile, const struct job *job,
                100 * profile->shortened_seconds / profile->root.seconds);
     if (without->ranges.count)
         remark("no samples from %s", rank_set_phrase(without, "rank"));
-    if (job->missing.ranges.count)
-        remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
-    list_each (problem, job->problems)
-        remark("%s", *problem);
-    string_list on_symbols = symbolize_notes();
-    list_each (note, on_symbols)
-        remark("%s", *note);
+    source_remark_on_gaps(job);
 }
 
 static int show_profile(int count, char **arguments)

@@ -200,3 +200,14 @@ const struct job *source_load_earlier(const struct job *job, enum extent extent)
     const struct run_event *event = job->run ? run_previous_snapshot(job->run, job->event) : NULL;
     return event ? job_load_event(job->run, event, extent) : NULL;
 }
+
+void source_remark_on_gaps(const struct job *job)
+{
+    if (job->missing.ranges.count)
+        remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
+    list_each (problem, job->problems)
+        remark("%s", *problem);
+    string_list on_symbols = symbolize_notes();
+    list_each (note, on_symbols)
+        remark("%s", *note);
+}

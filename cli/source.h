@@ -40,4 +40,7 @@ const struct job *source_load_summaries(const struct invocation *invocation,
 /* The snapshot before the job's event, or NULL. EXTENT_PROGRESS is enough for diagnose(). */
 const struct job *source_load_earlier(const struct job *job, enum extent extent);
 
+/* On stderr: missing ranks, damaged files, and binaries that gave no lines. */
+void source_remark_on_gaps(const struct job *job);
+
 #endif

@@ -1,7 +1,6 @@
 #include "merge/render/stacks.h"
 #include "cli/source.h"
 #include "cli/stacks_static.h"
-#include "merge/symbolize/symbolize.h"
 #include "merge/util/words.h"
 
 enum { FLAG_FORMAT = SOURCE_FLAG_COUNT, FLAG_STATIC };
@@ -23,13 +22,7 @@ static void remark_on_gaps(const struct job *job)
     if (forgotten)
         remark("not kept: %s, those that used the least stack",
                words_count(forgotten, "more exited thread"));
-    if (job->missing.ranges.count)
-        remark("nothing from %s", rank_set_phrase(&job->missing, "rank"));
-    list_each (problem, job->problems)
-        remark("%s", *problem);
-    string_list on_symbols = symbolize_notes();
-    list_each (note, on_symbols)
-        remark("%s", *note);
+    source_remark_on_gaps(job);
 }
 
 static int predict(const struct invocation *invocation, const char *format, const char *path)

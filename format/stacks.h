@@ -21,13 +21,6 @@ static inline uint64_t stack_size(const struct thread_state *state)
     return known ? state->stack_high - state->stack_low : 0;
 }
 
-/* Whether `sp` is at the very end of that stack or in its guard, where no signal frame fits. */
-static inline bool stack_is_exhausted(const struct thread_state *state, uint64_t sp)
-{
-    return stack_size(state) && sp < state->stack_low + STACK_EDGE_BYTES &&
-           sp + state->stack_guard >= state->stack_low;
-}
-
 bool stack_is_critical(const struct thread_state *state, const struct process *process);
 /* Whether it owes its life to HYBRID_STACK_GROW. */
 bool stack_has_grown(const struct thread_state *state);

@@ -13,15 +13,12 @@ static bool is_of_samples(const struct section_header *header)
            header->type == SECTION_MACHINE_PATHS;
 }
 
-#define APPEND(list, section)                                                      \
-    do {                                                                           \
-        if ((section)->header.entry_size < sizeof *(list).items ||                 \
-            (section)->header.first != (list).count)                               \
-            break;                                                                 \
-        list_reserve(list, (section)->count);                                      \
-        section_entries(section, 0, (section)->count, (list).items + (list).count, \
-                        sizeof *(list).items);                                     \
-        (list).count += (section)->count;                                          \
+#define APPEND(list, section)                                      \
+    do {                                                           \
+        if ((section)->header.entry_size < sizeof *(list).items || \
+            (section)->header.first != (list).count)               \
+            break;                                                 \
+        section_append_to(list, section);                          \
     } while (0)
 
 static void add_section(const struct section *section, void *context)

@@ -9,14 +9,11 @@
 #define END_TEXT(field) ((field)[sizeof(field) - 1] = '\0')
 
 /* An entry far smaller than ours is not ours, and would blow a small file up in memory. */
-#define APPEND(list, section)                                                      \
-    do {                                                                           \
-        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items)       \
-            break;                                                                 \
-        list_reserve(list, (section)->count);                                      \
-        section_entries(section, 0, (section)->count, (list).items + (list).count, \
-                        sizeof *(list).items);                                     \
-        (list).count += (section)->count;                                          \
+#define APPEND(list, section)                                                \
+    do {                                                                     \
+        if ((size_t)(section)->header.entry_size * 2 < sizeof *(list).items) \
+            break;                                                           \
+        section_append_to(list, section);                                    \
     } while (0)
 
 struct reading {

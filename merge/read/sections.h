@@ -29,4 +29,13 @@ void section_entry(const struct section *section, size_t index, void *into, size
 void section_entries(const struct section *section, size_t first, size_t count, void *into,
                      size_t size);
 
+/* To a LIST of merge/util/memory.h. */
+#define section_append_to(list, section)                                           \
+    do {                                                                           \
+        list_reserve(list, (section)->count);                                      \
+        section_entries(section, 0, (section)->count, (list).items + (list).count, \
+                        sizeof *(list).items);                                     \
+        (list).count += (section)->count;                                          \
+    } while (0)
+
 #endif
