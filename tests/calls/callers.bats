@@ -77,6 +77,7 @@ check_fortran() {
 }
 
 @test "mpi4py's calls are listed, each with its Python thread" {
+    need mpirun.openmpi
     /usr/bin/python3 -c 'import mpi4py' || need python3-mpi4py
     check_mpi4py openmpi /usr/bin/python3
 }

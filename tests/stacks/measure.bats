@@ -107,7 +107,7 @@ teardown() { job_teardown; }
 }
 
 @test "the benchmark runs its variants to correct results" {
-    need mpif90.mpich
+    need gfortran mpif90.mpich
     BUILD_DIR=$BUILD MPIF90=mpif90.mpich MPIRUN='mpirun.mpich -iface lo' \
         run timeout 120 "$TESTS/../bench/stacks" 1 213 1
     assert_equal "$status" 0
