@@ -15,6 +15,9 @@
 
 enum { NODE_SEATS = 1024, RECORD_PATH_SIZE = 64, ANNOUNCED_SITES = 64 };
 
+/* The last rank to leave closes the page, and then removes the node's files. */
+enum page_state { PAGE_OPEN, PAGE_CLOSED, PAGE_TIDIED };
+
 enum seat_state { SEAT_EMPTY, SEAT_RUNNING, SEAT_FINISHED };
 
 struct seat {
@@ -39,7 +42,7 @@ struct node_page {
     uint32_t doorbell;          /* a futex; rung when a word changes */
     uint32_t words[WORD_COUNT]; /* the node's copy of the request file */
     uint32_t seats_taken;
-    uint32_t closed;
+    uint32_t state; /* a futex */
     uint32_t core_taken;
     uint32_t led[EVENT_KINDS]; /* the latest event for which a rank acts for the node */
     /* Whichever rank finds a duty overdue does it, so that none depends on one rank. */

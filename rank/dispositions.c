@@ -46,13 +46,21 @@ enum signal_role signal_role(int signal)
 }
 
 /* The kernel kills a thread that faults with that signal blocked, and runs no handler. */
-void dispositions_keep_open(sigset_t *blocked)
+static void keep_open(sigset_t *blocked)
 {
     sigdelset(blocked, SIGSEGV);
     sigdelset(blocked, SIGBUS);
     sigdelset(blocked, SIGFPE);
     sigdelset(blocked, SIGILL);
     sigdelset(blocked, ERRAND_SIGNAL);
+}
+
+void dispositions_open_only_ours(sigset_t *old_mask)
+{
+    sigset_t blocked;
+    sigfillset(&blocked);
+    keep_open(&blocked);
+    signal_mask(SIG_SETMASK, &blocked, old_mask);
 }
 
 static bool is_ours(const struct sigaction *action)
@@ -75,7 +83,7 @@ static void stand_first(int signal, const struct sigaction *theirs)
                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     if (signal == ERRAND_SIGNAL || theirs->sa_handler == SIG_DFL) {
         sigfillset(&ours.sa_mask);
-        dispositions_keep_open(&ours.sa_mask);
+        keep_open(&ours.sa_mask);
         ours.sa_flags |= signal == ERRAND_SIGNAL ? SA_NODEFER : 0;
     } else { /* so that their handler runs under the mask that they asked for */
         ours.sa_mask = theirs->sa_mask;
@@ -233,7 +241,7 @@ static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy
     if (!set || how == SIG_UNBLOCK || !LOAD(taken))
         return set;
     *copy = *set;
-    dispositions_keep_open(copy);
+    keep_open(copy);
     return copy;
 }
 

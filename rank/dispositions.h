@@ -30,8 +30,8 @@ struct sigaction disposition_of(int signal);
 /* The same on delivery, which uses up a one-shot handler. */
 struct sigaction disposition_deliver(int signal);
 
-/* Takes out of `blocked` the signals without which a failure could not be reported. */
-void dispositions_keep_open(sigset_t *blocked);
+/* Blocks all signals on this thread but those without which a failure could not be reported. */
+void dispositions_open_only_ours(sigset_t *old_mask);
 
 /* The signal takes its default action as the running handler returns, so that a core file shows
  * the place where it struck. */

@@ -20,8 +20,7 @@
 #include "rank/stack_watch.h"
 #include "rank/system.h"
 
-/* The first rank to exit makes the launcher kill the rest, so all get a moment to tidy up. */
-enum { ABORT_STATUS = 124, TIDYING_MS = 400, QUIT_TIDYING_MS = 150 };
+enum { ABORT_STATUS = 124, OTHER_NODES_TIDYING_MS = 150 };
 
 static struct {
     uint32_t called;
@@ -84,7 +83,8 @@ bool ending_is_expected(const struct registers *registers)
     if (wants_last_dump())
         take_last_dump(NULL, registers);
     job_leave();
-    pause_ms(QUIT_TIDYING_MS);
+    pause_ms(OTHER_NODES_TIDYING_MS);
+    job_await_tidying();
     return true;
 }
 
@@ -105,6 +105,22 @@ static bool is_under_fault_handler(void)
     return this_thread && fault_is_current(this_thread, (uintptr_t)__builtin_frame_address(0));
 }
 
+static void end_cleanly(int status)
+{
+    bool ends_the_others = status != 0 && job.membership == MEMBER_RANK && record->process.size > 1;
+    if (ends_the_others)
+        job_raise(WORD_QUIT, 1);
+    monitor_stop();
+    stacks_watch_last();
+    if (wants_last_dump()) {
+        thread_adopt();
+        errand_call(take_last_dump, NULL);
+    }
+    job_leave();
+    if (ends_the_others)
+        job_await_tidying();
+}
+
 static void judge(int status, const char *function)
 {
     if (!rank_is_armed_here() || failure_is_on_this_thread())
@@ -116,15 +132,7 @@ static void judge(int status, const char *function)
         struct cause cause = exit_cause(status, function);
         failure_report(&cause);
     } else {
-        if (status != 0 && job.membership == MEMBER_RANK && record->process.size > 1)
-            job_raise(WORD_QUIT, 1);
-        monitor_stop();
-        stacks_watch_last();
-        if (wants_last_dump()) {
-            thread_adopt();
-            errand_call(take_last_dump, NULL);
-        }
-        job_leave();
+        end_cleanly(status);
     }
     errno = saved_errno;
 }

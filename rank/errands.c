@@ -35,11 +35,8 @@ static THREAD_LOCAL const struct pending_call *pending;
 
 void errand_call(errand_function *function, void *context)
 {
-    sigset_t only_ours;
     sigset_t old;
-    sigfillset(&only_ours);
-    dispositions_keep_open(&only_ours);
-    signal_mask(SIG_SETMASK, &only_ours, &old);
+    dispositions_open_only_ours(&old);
     struct pending_call call = {function, context};
     STORE(pending, &call);
     errand_send(gettid(), ERRAND_CALL);

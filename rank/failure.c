@@ -163,14 +163,6 @@ static void report(struct cause cause, const struct registers *registers)
         hold_for_debugger();
 }
 
-static void open_only_our_signals(sigset_t *old)
-{
-    sigset_t blocked;
-    sigfillset(&blocked);
-    dispositions_keep_open(&blocked);
-    signal_mask(SIG_SETMASK, &blocked, old);
-}
-
 /* The first thread ends the process. If it was on its way out through MPI or exit(), that may
  * need this thread, or hang without it. */
 static void wait_for_first_thread(void)
@@ -189,11 +181,13 @@ void failure_handle(struct fault *fault)
         return;
     if (is_on_path)
         failure_give_up();
-    if (LOAD(job.left))
+    if (LOAD(job.left)) {
+        job_await_tidying();
         return;
+    }
     is_on_path = true;
     sigset_t old_mask;
-    open_only_our_signals(&old_mask);
+    dispositions_open_only_ours(&old_mask);
 
     /* What the program's own handler does about a fault is not the cause. */
     struct thread *thread = thread_adopt_failing();

@@ -12,6 +12,7 @@
 #include "format/files.h"
 #include "format/salvage.h"
 #include "format/text.h"
+#include "rank/dispositions.h"
 #include "rank/launch.h"
 #include "rank/rank.h"
 #include "rank/record.h"
@@ -141,7 +142,7 @@ static struct seat *take_seat(struct node_page *page)
         pause_ms(1);
     }
     uint32_t index = ADD(page->seats_taken, 1) - 1;
-    if (index >= NODE_SEATS || page->magic != NODE_PAGE_MAGIC || LOAD(page->closed))
+    if (index >= NODE_SEATS || page->magic != NODE_PAGE_MAGIC || LOAD(page->state) != PAGE_OPEN)
         return NULL;
     struct seat *seat = &page->seats[index];
     seat->rank = record->process.rank;
@@ -232,15 +233,8 @@ static bool all_seats_finished(void)
     return true;
 }
 
-void job_leave(void)
+static void tidy_node(void)
 {
-    if (SWAP(job.left, true))
-        return;
-    if (job.page)
-        __atomic_store_n(&job.seat->state, SEAT_FINISHED, __ATOMIC_SEQ_CST);
-    record_unlink();
-    if (!job.page || !all_seats_finished() || SWAP(job.page->closed, true))
-        return;
     if (page_path[0])
         unlink(page_path);
     if (!run_leave(job.page))
@@ -252,6 +246,35 @@ void job_leave(void)
     run_remove_if_empty(job.page->run);
     if (job.page->relocated)
         run_remove_if_empty(job.page->refuge);
+}
+
+static void give_up_seat(void)
+{
+    if (job.page)
+        __atomic_store_n(&job.seat->state, SEAT_FINISHED, __ATOMIC_SEQ_CST);
+    record_unlink();
+    if (!job.page || !all_seats_finished() || !REPLACE(job.page->state, PAGE_OPEN, PAGE_CLOSED))
+        return;
+    tidy_node();
+    STORE(job.page->state, PAGE_TIDIED);
+    futex_wake_all(&job.page->state);
+}
+
+void job_leave(void)
+{
+    sigset_t old_mask;
+    dispositions_open_only_ours(&old_mask);
+    if (!SWAP(job.left, true))
+        give_up_seat();
+    signal_mask(SIG_SETMASK, &old_mask, NULL);
+}
+
+void job_await_tidying(void)
+{
+    uint64_t deadline = now_ms() + TIDYING_MS;
+    for (uint32_t state; job.page && (state = LOAD(job.page->state)) != PAGE_TIDIED;)
+        if (!futex_wait_until(&job.page->state, state, deadline))
+            return;
 }
 
 static struct node_page *map_page_of(const struct process *process)

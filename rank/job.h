@@ -10,6 +10,9 @@
  * fails, since it may be any tool that somebody runs with the preload set. */
 enum membership { MEMBER_NONE, MEMBER_ALONE, MEMBER_RANK };
 
+/* The first rank to exit makes the launcher kill the rest, so all get a moment to tidy up. */
+enum { TIDYING_MS = 400 };
+
 struct job {
     struct node_page *page; /* NULL before joining; private where there is no /dev/shm */
     struct seat *seat;
@@ -27,7 +30,9 @@ void job_clear_leftovers(void);
 bool job_join(enum membership membership);
 /* At a clean end. The job's last rank removes the run folder, unless there is something in it. */
 void job_leave(void);
-/* The same for the program that this process ran before an exec, if any. Not signal-safe. */
+/* Until the node's last rank has left and removed its files, or for TIDYING_MS. */
+void job_await_tidying(void);
+/* Leaves for the program that this process ran before an exec, if any. Not signal-safe. */
 void job_leave_after_exec(void);
 /* In a forked child. */
 void job_abandon(void);

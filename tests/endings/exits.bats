@@ -39,7 +39,8 @@ teardown() { job_teardown; }
             end_job "$mpi" 3 "$level" "$APP" bad-rank
             assert_ending mpi-error 1 bad-rank
             assert_summary 'MPI_Send\(count=4, dest=99, tag=5, comm=MPI_COMM_WORLD of size 3\): .*nvalid rank'
-            assert_matches "$output" 'An error occurred in MPI_Send|Fatal error in internal_Send'
+            # Without us too, Open MPI 4.1 at times garbles its message on the way to mpirun.
+            assert_matches "$output" 'An error occurred in MPI_Send|ORTE_ERROR_LOG.*show_help|Fatal error in internal_Send'
         done
         assert_status_as_without "$mpi" 3 "$APP" bad-rank
     done
@@ -135,6 +136,16 @@ teardown() { job_teardown; }
             launch "$mpi" 2 "$APP" "$how"
             assert_untouched
         done
+    done
+}
+
+@test "SIGTERM while the last rank removes the run folder leaves none of it" {
+    for mpi in "${MPIS[@]}"; do
+        compile endings/programs/cut_short.c "$mpi" gcc -rdynamic
+        launch "$mpi" 2 "$APP"
+        assert_matches "$output" '^cut short'
+        status=0
+        assert_untouched
     done
 }
 
