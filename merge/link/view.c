@@ -45,6 +45,27 @@ static bool is_called(const struct place *place, const char *prefix)
     return place->function && text_starts(place->function, prefix);
 }
 
+/* A body that ends in a tail call leaves no frame between these and the library that it calls. */
+static bool calls_a_body(const struct place *place)
+{
+    return place->library == LIBRARY_HYBRID
+               ? is_called(place, "run_body") || is_called(place, "run_task")
+               : is_called(place, "__kmp_invoke_microtask");
+}
+
+static void show_tail_call(struct viewing *viewing, size_t end)
+{
+    for (size_t i = 0; i + 1 < end; i++) {
+        const struct place *place = place_at(viewing, i);
+        if (place->library == LIBRARY_OPENMP || place->library == LIBRARY_HYBRID)
+            return;
+        if (calls_a_body(place_at(viewing, i + 1))) {
+            show(viewing, place, i);
+            return;
+        }
+    }
+}
+
 /* Frames [first, end) are all in libraries. */
 static void show_excursion(struct viewing *viewing, size_t first, size_t end, bool has_caller)
 {
@@ -63,6 +84,8 @@ static void show_excursion(struct viewing *viewing, size_t first, size_t end, bo
          (!entry->exported || is_called(entry, "GOMP_") || is_called(entry, "omp_")));
     if (has_caller && !is_plumbing)
         show(viewing, entry, end - 1);
+    else if (first == 0)
+        show_tail_call(viewing, end);
 }
 
 /* clang puts up to three functions around one body. */

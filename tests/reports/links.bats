@@ -97,6 +97,16 @@ assert_culprit() {
     done
 }
 
+@test "a body that ends in a jump into libc shows that function, and none of the runtime's" {
+    for turn in gcc:region gcc:task clang:region; do
+        compile reports/programs/tail_into_library.c none "${turn%:*}" -O2
+        clear_runs
+        launch none 1 "$APP" "${turn#*:}"
+        merge
+        assert_culprit '[.frames[].function | sub("^.*free$"; "free")] | join(" ")' free
+    done
+}
+
 @test "a construct that became a tail call still has its own line, and so has its caller" {
     for compiler in gcc clang; do
         compile reports/programs/tail_calls.c none $compiler -O2
