@@ -2,6 +2,7 @@
 #include "format/calls.h"
 #include "format/misuse.h"
 #include "merge/diagnose/inquiry.h"
+#include "merge/link/activity.h"
 #include "merge/util/words.h"
 
 static bool is_committing(const struct waiter *waiter, const struct misuse *misuse)
@@ -133,13 +134,13 @@ const char *rule_early_finalize(struct inquiry *inquiry)
                  rank_set_count(&gone) == 1 ? "It has" : "They have");
 }
 
-static bool is_in_collective(const struct node *rank)
+static const struct waiter *thread_in_collective(const struct node *rank)
 {
     list_each (thread, rank->needs)
         if ((*thread)->waiter && (*thread)->waiter->meeting && (*thread)->in_core &&
             (*thread)->waiter->call->id != CALL_Finalize)
-            return true;
-    return false;
+            return (*thread)->waiter;
+    return NULL;
 }
 
 /* Every rank may wait for any of all the others, so the answer is kept. */
@@ -149,7 +150,7 @@ static bool has_one_in_collective(struct waits *waits, const struct node *shared
     if (!*place) {
         bool *found = *place = NEW(bool);
         list_each (peer, shared->needs)
-            *found |= is_in_collective(*peer);
+            *found |= thread_in_collective(*peer) != NULL;
     }
     return *(bool *)*place;
 }
@@ -157,7 +158,7 @@ static bool has_one_in_collective(struct waits *waits, const struct node *shared
 static bool peer_has_moved_on(const struct inquiry *inquiry, const struct waiter *waiter)
 {
     list_each (needed, waiter->node->needs)
-        if ((*needed)->rank >= 0 ? is_in_collective(*needed)
+        if ((*needed)->rank >= 0 ? thread_in_collective(*needed) != NULL
                                  : has_one_in_collective(inquiry->waits, *needed))
             return true;
     return false;
@@ -184,6 +185,18 @@ static const struct waiter *blame_transfers(struct inquiry *inquiry,
     return first;
 }
 
+/* The fault may as well be the peer's, above all if no other rank has followed it. */
+static const char *where_peer_is(struct waits *waits, int peer)
+{
+    const struct waiter *there =
+        peer < 0 ? NULL : thread_in_collective(waits_rank_node(waits, peer));
+    if (!there)
+        return "";
+    bool alone = there->meeting->entered == 1 && there->meeting->size > 2;
+    return words(": rank %d is%s in %s at %s", peer, alone ? " alone" : "",
+                 activity_name(there->thread), activity_where(there->thread));
+}
+
 const char *rule_lost_message(struct inquiry *inquiry)
 {
     /* A message with the wrong tag says more than a peer that is merely elsewhere. */
@@ -199,8 +212,10 @@ const char *rule_lost_message(struct inquiry *inquiry)
     }
     inquiry->verdict->advice = "Compare the peer, tag and communicator on both sides, and the "
                                "conditions under which each side makes its call.";
-    if (first->blockers.items[0].sends)
-        return "The receiver has moved on without a matching receive.";
-    return moved_on ? "The sender has moved on without a matching send."
+    const struct message *lacking = first->blockers.items;
+    const char *where = where_peer_is(inquiry->waits, lacking->peer);
+    if (lacking->sends)
+        return words("The receiver has moved on without a matching receive%s.", where);
+    return moved_on ? words("The sender has moved on without a matching send%s.", where)
                     : "No send matches the receive.";
 }

@@ -132,6 +132,19 @@ static const char *blame_callbacks(struct verdict *verdict, const struct waits *
     return words("%s running a function of the program that MPI has called.", they_are(verdict));
 }
 
+static const char *blame_unequal_sizes(struct verdict *verdict, const struct waits *waits)
+{
+    list_each (mismatch, waits->size_mismatches) {
+        if (!somebody_waits_in(waits, mismatch->identity, mismatch->number))
+            continue;
+        list_each (one, mismatch->minority)
+            verdict_blame_for_activity(verdict, one->thread);
+        verdict->advice = "Pass counts and datatypes that come to the same size on all members.";
+        return mismatch->summary;
+    }
+    return NULL;
+}
+
 static struct rank_set partners_of_all(struct waits *waits)
 {
     struct rank_set partners = {0};
@@ -199,6 +212,7 @@ const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
     reason = reason ? reason : blame_the_running(verdict, waits, &needed);
     reason = reason ? reason : blame_the_damaged(verdict, &needed);
     reason = reason ? reason : blame_callbacks(verdict, waits);
+    reason = reason ? reason : blame_unequal_sizes(verdict, waits);
     reason = reason ? reason : blame_idle_partners(verdict, waits);
     return reason ? reason : blame_the_unseen(verdict, waits);
 }

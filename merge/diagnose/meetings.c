@@ -84,6 +84,11 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
     return meeting;
 }
 
+bool somebody_waits_in(const struct waits *waits, uint64_t identity, uint32_t number)
+{
+    return map_get(&waits->meetings, identity, number) != NULL;
+}
+
 struct meeting *meeting_of_state(struct waits *waits, enum mpi_state state)
 {
     struct meeting *meeting;

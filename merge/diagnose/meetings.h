@@ -19,6 +19,8 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
                                       uint32_t number);
 struct meeting *meeting_of_state(struct waits *waits, enum mpi_state state);
 
+bool somebody_waits_in(const struct waits *waits, uint64_t identity, uint32_t number);
+
 /* Needs any one of the ranks that a member of `comm` can hear from. */
 struct node *any_peer_of(struct waits *waits, const struct comm *comm);
 

@@ -1,5 +1,7 @@
 #include "merge/diagnose/mismatches.h"
 
+#include <inttypes.h>
+
 #include "format/calls.h"
 #include "merge/link/activity.h"
 #include "merge/symbolize/mpi_site.h"
@@ -36,6 +38,11 @@ static bool agree(const struct past_collective *a, const struct past_collective 
     return a->id == b->id && same_root && (a->op == b->op || comm->kind == COMM_INTER);
 }
 
+static bool has_size(const struct past_collective *call, const struct comm *comm)
+{
+    return call->bytes != BYTES_UNKNOWN && comm->kind != COMM_INTER;
+}
+
 /* Numbers mean nothing on a rank where calls went unseen, or raced. */
 static bool counts_reliably(const struct rank_dump *rank)
 {
@@ -69,57 +76,88 @@ static survey_list survey_communicators(const struct job *job)
     return surveys;
 }
 
-/* 0 if they all agree. Ranks that made the same calls share their list, which is compared once. */
-static uint32_t first_disagreement(const struct survey *survey)
+/* What is known so far of the collective with one number. */
+struct tally {
+    const struct past_collective *first;
+    const struct past_collective *first_with_size;
+    bool sizes_differ;
+    bool is_open;
+};
+
+static void count_call(struct tally *tally, const struct past_collective *call,
+                       const struct comm *comm)
+{
+    tally->first = tally->first ? tally->first : call;
+    tally->is_open |= call->is_open;
+    if (!has_size(call, comm))
+        return;
+    tally->first_with_size = tally->first_with_size ? tally->first_with_size : call;
+    tally->sizes_differ |= tally->first_with_size->bytes != call->bytes;
+}
+
+/* Its number is 0 if they all agree. Ranks that made the same calls share their list, which is
+ * compared once. */
+static struct mismatch first_disagreement(const struct survey *survey)
 {
     void *mark = memory_mark();
     struct map compared = {0};
-    struct map first_seen = {0}; /* a call for each number */
-    uint32_t earliest = 0;
+    struct map tallies = {0}; /* by number */
+    uint32_t of_calls = 0;
+    uint32_t of_sizes = 0;
     list_each (account, survey->accounts) {
         if (!map_add_key(&compared, (uintptr_t)account->series->collectives.items, 0))
             continue;
         list_each (call, account->series->collectives) {
-            void **first = map_place(&first_seen, call->number, 0);
-            *first = *first ? *first : call;
-            if (!agree(*first, call, survey->comm) && (!earliest || call->number < earliest))
-                earliest = call->number;
+            void **place = map_place(&tallies, call->number, 0);
+            struct tally *tally = *place = *place ? *place : NEW(struct tally);
+            count_call(tally, call, survey->comm);
+            if (!agree(tally->first, call, survey->comm) && (!of_calls || call->number < of_calls))
+                of_calls = call->number;
+            if (tally->sizes_differ && tally->is_open && (!of_sizes || call->number < of_sizes))
+                of_sizes = call->number;
         }
     }
     memory_release_to(mark);
-    return earliest;
+    return (struct mismatch){.identity = survey->comm->identity,
+                             .number = of_calls ? of_calls : of_sizes,
+                             .only_size = !of_calls};
 }
 
-static participant_list participants_in(const struct survey *survey, uint32_t number)
+static participant_list participants_in(const struct survey *survey,
+                                        const struct mismatch *mismatch)
 {
     participant_list all = {0};
     list_each (account, survey->accounts)
         list_each (call, account->series->collectives)
-            if (call->number == number)
+            if (call->number == mismatch->number &&
+                (!mismatch->only_size || has_size(call, survey->comm)))
                 list_add(all, {rank_thread(account->rank, account->series->thread_id), call});
     return all;
 }
 
-static const char *camp_words(const struct camp *camp)
+static const char *camp_words(const struct camp *camp, bool by_size)
 {
     const struct past_collective *call = camp->example.call;
     const char *arguments =
-        words_join(call->root >= 0 ? words("root %d", call->root) : NULL, ", ", op_name(call->op));
+        by_size ? words("%" PRIu64 " byte%s", call->bytes, call->bytes == 1 ? "" : "s")
+                : words_join(call->root >= 0 ? words("root %d", call->root) : NULL, ", ",
+                             op_name(call->op));
     return words("%s called %s%s at %s", rank_set_phrase(&camp->ranks, "rank"),
                  call_name(call->id, false), *arguments ? words(" (%s)", arguments) : "",
                  place_where(symbolize_mpi_site(camp->example.thread->rank, call->site, call->id)));
 }
 
 /* There can be as many as ranks, if each names itself as the root. */
-static camp_list form_camps(const participant_list *all, const struct comm *comm)
+static camp_list form_camps(const participant_list *all, const struct comm *comm, bool by_size)
 {
     camp_list camps = {0};
     struct map positions = {0}; /* 1 + index into `camps`, by call and arguments */
     list_each (one, *all) {
         const struct past_collective *call = one->call;
-        void **position =
-            map_place(&positions, (uint64_t)call->id << 32 | call->op, (uint32_t)call->root);
-        for (size_t i = 0; !*position && i < camps.count && i < CAMPS_TRIED; i++)
+        void **position = by_size ? map_place(&positions, call->bytes, 0)
+                                  : map_place(&positions, (uint64_t)call->id << 32 | call->op,
+                                              (uint32_t)call->root);
+        for (size_t i = 0; !by_size && !*position && i < camps.count && i < CAMPS_TRIED; i++)
             if (agree(camps.items[i].example.call, call, comm))
                 *position = (void *)(i + 1);
         if (!*position) {
@@ -133,8 +171,8 @@ static camp_list form_camps(const participant_list *all, const struct comm *comm
 
 static void take_sides(struct mismatch *mismatch, const struct survey *survey)
 {
-    const participant_list all = participants_in(survey, mismatch->number);
-    const camp_list camps = form_camps(&all, survey->comm);
+    const participant_list all = participants_in(survey, mismatch);
+    const camp_list camps = form_camps(&all, survey->comm, mismatch->only_size);
     if (camps.count == 0)
         return;
     const struct camp *largest = camps.items;
@@ -152,11 +190,12 @@ static void take_sides(struct mismatch *mismatch, const struct survey *survey)
         mismatch->only_operation &= camp->example.call->id == largest->example.call->id &&
                                     camp->example.call->root == largest->example.call->root;
         if (camp - camps.items < CAMPS_NAMED)
-            text = words_join(text, ", ", camp_words(camp));
+            text = words_join(text, ", ", camp_words(camp, mismatch->only_size));
     }
-    mismatch->summary = words("As collective #%u on %s, %s, but %s.", mismatch->number,
-                              comm_words(survey->accounts.items[0].rank, survey->comm),
-                              text ? text : "others differ", camp_words(largest));
+    mismatch->summary =
+        words("As collective #%u on %s, %s, but %s.", mismatch->number,
+              comm_words(survey->accounts.items[0].rank, survey->comm),
+              text ? text : "others differ", camp_words(largest, mismatch->only_size));
     list_each (one, all)
         if (!mismatch->has_majority ||
             !rank_set_has(&largest->ranks, one->thread->rank->process.rank))
@@ -168,10 +207,10 @@ mismatch_list mismatches_find(const struct job *job)
     mismatch_list mismatches = {0};
     survey_list surveys = survey_communicators(job);
     list_each (survey, surveys) {
-        uint32_t number = first_disagreement(survey);
-        if (number) {
-            list_add(mismatches, {.identity = survey->comm->identity, .number = number});
-            take_sides(list_last(mismatches), survey);
+        struct mismatch mismatch = first_disagreement(survey);
+        if (mismatch.number) {
+            take_sides(&mismatch, survey);
+            list_add(mismatches, mismatch);
         }
         list_discard(survey->accounts);
     }

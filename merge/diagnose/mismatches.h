@@ -1,5 +1,5 @@
 /* Collectives on which the ranks disagree: the nth on one communicator is not the same call, or
- * has another root or operation. */
+ * has another root, operation or size. */
 #ifndef MERGE_DIAGNOSE_MISMATCHES_H
 #define MERGE_DIAGNOSE_MISMATCHES_H
 
@@ -15,6 +15,7 @@ struct mismatch {
     uint64_t identity;
     uint32_t number;
     bool only_operation;
+    bool only_size;
     bool has_majority;
     LIST(struct participant) minority; /* all, if there is no majority */
     const char *summary;
@@ -22,7 +23,8 @@ struct mismatch {
 
 typedef LIST(struct mismatch) mismatch_list;
 
-/* The earliest on each communicator, as far as the histories reach. */
+/* The earliest on each communicator, as far as the histories reach. MPI often lets unequal sizes
+ * pass, so those count only in a collective that some rank has not finished. */
 mismatch_list mismatches_find(const struct job *job);
 
 void mismatches_report(struct verdict *verdict);

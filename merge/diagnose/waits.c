@@ -114,7 +114,11 @@ struct waits *waits_build(const struct job *job, bool as_recorded)
     waits->heap = heap;
     waits->job = job;
     waits->messages = messages_index(job);
-    waits->mismatches = mismatches_find(job);
+    mismatch_list found = mismatches_find(job);
+    list_each (mismatch, found) {
+        mismatch_list *list = mismatch->only_size ? &waits->size_mismatches : &waits->mismatches;
+        list_add(*list, *mismatch);
+    }
     list_each (mismatch, waits->mismatches)
         *map_place(&waits->mismatch_on, mismatch->identity, 0) = mismatch;
     /* What runs on top of a call may then be the handler of the signal that ended the job. */

@@ -42,6 +42,7 @@ struct waits {
     waiter_list waiters; /* every thread that takes part, waiting or not */
     struct messages messages;
     mismatch_list mismatches;
+    mismatch_list size_mismatches; /* these never make a deadlock */
     const char *doubt; /* why this cannot be called a deadlock even if nothing moves in the graph */
     struct heap *heap;
     struct map by_thread; /* for each rank, an array like its threads */

@@ -7,6 +7,31 @@
 
 typedef LIST(const struct call *) call_list;
 
+static bool has_one_size_for_all(unsigned id)
+{
+#define BOTH(blocking, nonblocking) CALL_##blocking, CALL_##nonblocking
+    static const enum call_id ids[] = {
+        BOTH(Bcast, Ibcast),         BOTH(Gather, Igather),
+        BOTH(Scatter, Iscatter),     BOTH(Allgather, Iallgather),
+        BOTH(Alltoall, Ialltoall),   BOTH(Reduce, Ireduce),
+        BOTH(Allreduce, Iallreduce), BOTH(Scan, Iscan),
+        BOTH(Exscan, Iexscan),       BOTH(Reduce_scatter_block, Ireduce_scatter_block),
+    };
+    for (size_t i = 0; i < LENGTH_OF(ids); i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+static bool is_open(const struct rank_dump *rank, const struct call *collective)
+{
+    if (call_class(collective->id) == CLASS_ICOLLECTIVE)
+        list_each (request, rank->requests)
+            if (request->comm == collective->comm && request->number == collective->number)
+                return true;
+    return !(collective->flags & CALL_RETURNED);
+}
+
 static void add_series(struct digest *digest, const struct thread_dump *thread)
 {
     struct map positions = {0}; /* 1 + index into the series, by communicator */
@@ -19,7 +44,8 @@ static void add_series(struct digest *digest, const struct thread_dump *thread)
             *position = (void *)digest->series.count;
         }
         list_add(digest->series.items[(size_t)*position - 1].collectives,
-                 {call->site, call->number, call->peer, call->id, call->op});
+                 {call->site, has_one_size_for_all(call->id) ? call->bytes : BYTES_UNKNOWN,
+                  call->number, call->peer, call->id, call->op, is_open(thread->rank, call)});
     }
 }
 

@@ -8,10 +8,12 @@
 /* These are compared as bytes, so they have no padding. */
 struct past_collective {
     uint64_t site;
+    uint64_t bytes; /* BYTES_UNKNOWN too where members may differ in it */
     uint32_t number;
     int32_t root;
     uint32_t id;
-    uint32_t op;
+    uint16_t op;
+    uint16_t is_open;
 };
 
 struct past_send {

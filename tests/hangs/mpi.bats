@@ -20,6 +20,17 @@ teardown() { job_teardown; }
     assert_says "rank @1 called MPI_Allreduce \(MPI_MIN\)"
 }
 
+@test "the minority that passed another size, as a stall" {
+    hang stuck_in_mpi other-size stall @0
+    assert_says "rank @0 called MPI_Bcast \(0 bytes\) at $(at "OTHER SIZE"), but ranks @1-@2 called MPI_Bcast \(40 bytes\)"
+    assert_finding collective-mismatch @0
+}
+
+@test "a peer that is alone in a collective is named beside the receives" {
+    hang stuck_in_mpi extra-barrier deadlock @1-@2
+    assert_says "rank @0 is alone in MPI_Barrier at $(at "EXTRA BARRIER")"
+}
+
 @test "the rank that finalized early" { check_early_finalize; }
 
 @test "the one rank in a collective, when all others have finalized" {

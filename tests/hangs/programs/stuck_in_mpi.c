@@ -31,6 +31,21 @@ static void other_operation(void)
     SUM(comm);
 }
 
+/* Both MPIs return at once from a broadcast of nothing. */
+static void other_size(void)
+{
+    MPI_Bcast(data, rank == 0 ? 0 : 10, MPI_INT, 0, comm); // OTHER SIZE
+    RECEIVE(MPI_ANY_SOURCE, 1);
+}
+
+static void extra_barrier(void)
+{
+    if (rank == 0)
+        MPI_Barrier(comm); // EXTRA BARRIER
+    else
+        RECEIVE(0, 1);
+}
+
 static void early_finalize(void)
 {
     for (int step = 0; step < (rank == 2 ? 3 : 4); step++)
@@ -221,6 +236,8 @@ int main(int argc, char **argv)
         {"other-call", other_call},
         {"other-root", other_root},
         {"other-operation", other_operation},
+        {"other-size", other_size},
+        {"extra-barrier", extra_barrier},
         {"early-finalize", early_finalize},
         {"one-collective-more", one_collective_more},
         {"wrong-tag", wrong_tag},
