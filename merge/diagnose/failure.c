@@ -84,18 +84,23 @@ static void explain_exit(struct verdict *verdict, const struct cause *cause,
     const char *how = cause->subject[0]
                           ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
                           : "returned from main";
+    bool is_runtime_error = false;
     for (size_t i = 0; thread && i < thread->frames.count; i++) {
         const char *function = symbolize_frame(thread->rank, &thread->frames.items[i])->function;
-        if (function && text_starts(function, "_gfortran_"))
-            how = strstr(function, "error_stop") ? "ran ERROR STOP"
-                  : strstr(function, "_stop_")   ? "ran STOP"
-                                                 : "hit a Fortran runtime error";
+        if (!function || !text_starts(function, "_gfortran_"))
+            continue;
+        is_runtime_error = !strstr(function, "_stop_");
+        how = is_runtime_error                 ? "hit a Fortran runtime error"
+              : strstr(function, "error_stop") ? "ran ERROR STOP"
+                                               : "ran STOP";
     }
     verdict->kind = VERDICT_EARLY_EXIT;
     verdict->summary =
         words("%s: %s, with status %d, without MPI_Finalize.", who, how, cause->code);
     verdict->advice =
-        "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
+        is_runtime_error
+            ? "libgfortran's message on the job's stderr says what failed."
+            : "To give up, call MPI_Abort. To end normally, call MPI_Finalize on every rank first.";
 }
 
 static void explain_moment(struct verdict *verdict, const struct rank_dump *rank,

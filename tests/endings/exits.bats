@@ -122,6 +122,8 @@ teardown() { job_teardown; }
         end_job "$mpi" 2 "$APP" bounds
         assert_ending early-exit 1 bounds
         assert_summary 'hit a Fortran runtime error'
+        assert_matches "$output" "^libgfortran's message"
+        assert_matches "$output" '^Fortran runtime error: Index'
         end_job "$mpi" 2 "$APP" abort
         assert_ending mpi-abort 1 abort
         end_job "$mpi" 2 "$APP" bad-rank
