@@ -52,6 +52,7 @@ teardown() { job_teardown; }
 @test "the module file and hybrid.pc lead to the moved tree" {
     need pkg-config
     local init=/usr/share/modules/init/bash
+    [[ -e $init ]] || init=/usr/share/lmod/lmod/init/bash
     [[ -e $init ]] || need modulecmd
     mkdir -p modules/hybrid
     ln -s "$PREFIX"/share/modulefiles/hybrid/* modules/hybrid
