@@ -188,8 +188,8 @@ int main(int argc, char **argv)
 
 #pragma omp parallel num_threads(2) if (MODE("finalize"))
     if (omp_get_thread_num() == omp_get_num_threads() - 1) {
-        MPI_Finalize(); // FINALIZE
-        puts("done");
+        MPI_Finalize();          // FINALIZE
+        fputs("done\n", stdout); /* MPICH unbuffers stdout, where puts() then writes twice */
     }
     if (MODE("after"))
         MPI_Barrier(WORLD); // AFTER

@@ -28,7 +28,7 @@ static void crash(void)
 
 static void wait_for_go(void)
 {
-    puts("ready");
+    fputs("ready\n", stdout);
     fflush(stdout);
     while (access("go", F_OK) != 0)
         usleep(10000);

@@ -136,13 +136,13 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     SET(lock_destroy, on_lock_destroy);
     SET(target, on_target);
     SET(target_data_op, on_transfer);
-    puts("guest: initialized");
+    fputs("guest: initialized\n", stdout);
     return !behaves("withdraws");
 }
 
 static void finalize(ompt_data_t *data)
 {
-    puts("guest: finalized");
+    fputs("guest: finalized\n", stdout);
 }
 
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
