@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "rank/errands.h"
+#include "rank/handler_mask.h"
 #include "rank/loader.h"
 #include "rank/rank.h"
 #include "rank/signals.h"
@@ -48,10 +49,7 @@ enum signal_role signal_role(int signal)
 /* The kernel kills a thread that faults with that signal blocked, and runs no handler. */
 static void keep_open(sigset_t *blocked)
 {
-    sigdelset(blocked, SIGSEGV);
-    sigdelset(blocked, SIGBUS);
-    sigdelset(blocked, SIGFPE);
-    sigdelset(blocked, SIGILL);
+    mask_remove_faults(blocked);
     sigdelset(blocked, ERRAND_SIGNAL);
 }
 
@@ -89,8 +87,11 @@ static void stand_first(int signal, const struct sigaction *theirs)
         ours.sa_mask = theirs->sa_mask;
         sigdelset(&ours.sa_mask, ERRAND_SIGNAL);
         ours.sa_flags = SA_SIGINFO | (theirs->sa_flags & (SA_RESTART | SA_NODEFER | SA_ONSTACK));
-        /* A handler that writes a checkpoint may need more stack than ours. */
-        ours.sa_flags |= signal_role(signal) == SIGNAL_FAULT ? SA_ONSTACK : 0;
+        /* A handler that writes a checkpoint may need more stack than ours, and may crash. */
+        if (signal_role(signal) == SIGNAL_FAULT)
+            ours.sa_flags |= SA_ONSTACK;
+        else
+            keep_open(&ours.sa_mask);
     }
     LIBC(sigaction)(signal, &ours, NULL);
 }
@@ -147,21 +148,38 @@ struct sigaction disposition_deliver(int signal)
     return action;
 }
 
-static void restore_default(int signal, int how)
+static void mask_one(int how, int signal)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, signal);
-    LIBC(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     signal_mask(how, &set, NULL);
+}
+
+static void restore_default(int signal, int how)
+{
+    LIBC(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    mask_one(how, signal);
+}
+
+static void send_again(const siginfo_t *info)
+{
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info) != 0)
+        tgkill(getpid(), gettid(), info->si_signo);
+}
+
+void disposition_hold_back(const siginfo_t *info, ucontext_t *context)
+{
+    mask_one(SIG_BLOCK, info->si_signo);
+    sigaddset(&context->uc_sigmask, info->si_signo);
+    send_again(info);
 }
 
 void disposition_die_on_return(const siginfo_t *info, ucontext_t *context)
 {
     restore_default(info->si_signo, SIG_BLOCK);
     sigdelset(&context->uc_sigmask, info->si_signo);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info) != 0)
-        tgkill(getpid(), gettid(), info->si_signo);
+    send_again(info);
 }
 
 void disposition_die_now(int signal)
@@ -238,6 +256,7 @@ ALIAS(sysv_signal, __sysv_signal);
 
 static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)
 {
+    handler_mask_follow(how, set);
     if (!set || how == SIG_UNBLOCK || !LOAD(taken))
         return set;
     *copy = *set;

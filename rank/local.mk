@@ -27,6 +27,8 @@ libhybrid_la_SOURCES += \
 	rank/exceptions.h \
 	rank/failure.c \
 	rank/failure.h \
+	rank/handler_mask.c \
+	rank/handler_mask.h \
 	rank/hang.c \
 	rank/hang.h \
 	rank/history.c \

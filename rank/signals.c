@@ -10,6 +10,7 @@
 #include "rank/errands.h"
 #include "rank/event.h"
 #include "rank/failure.h"
+#include "rank/handler_mask.h"
 #include "rank/job.h"
 #include "rank/rank.h"
 #include "rank/record.h"
@@ -55,15 +56,6 @@ static struct fault describe(const siginfo_t *info, const ucontext_t *context)
     return fault;
 }
 
-static void call_handler(const struct sigaction *action, siginfo_t *info, void *context)
-{
-    if (action->sa_flags & SA_SIGINFO)
-        action->sa_sigaction(info->si_signo, info, context);
-    else /* on Linux these get the other arguments too, and some use them */
-        ((void (*)(int, siginfo_t *, void *))(void (*)(void))action->sa_handler)(info->si_signo,
-                                                                                 info, context);
-}
-
 /* abort() kills the process once a handler returns, by a way that bypasses us; raise() does not.
  * Its return address lies a few words up the stack, above raise()'s small frames. */
 static bool comes_from_abort(const struct fault *fault)
@@ -90,8 +82,12 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
                                   siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = thread_adopt_failing();
-    if (!thread || fault_is_current(thread, fault->registers.value[REGISTER_SP])) {
-        call_handler(action, info, context);
+    if (!thread) {
+        handler_call(action, info, context);
+        return;
+    }
+    if (fault_is_current(thread, fault->registers.value[REGISTER_SP])) {
+        handler_call_for_fault(action, info, context, true);
         return;
     }
     fault->cause.thread = thread->state->id;
@@ -99,7 +95,7 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
     thread->fault_signal = info->si_signo;
     STORE(thread->fault, fault);
     failure_suspect(&fault->cause);
-    call_handler(action, info, context);
+    handler_call_for_fault(action, info, context, false);
     STORE(thread->fault, NULL);
     if (record->process.obstacles & OBSTACLE_LOADED_LATE)
         disposition_notice_reset(info->si_signo);
@@ -181,6 +177,24 @@ static bool is_worth_a_report(int signal)
             (record->process.size > 1 && record->process.mpi_state == MPI_RUNNING));
 }
 
+static bool would_be_blocked(const struct fault *fault)
+{
+    return this_thread && fault_is_current(this_thread, fault->registers.value[REGISTER_SP]) &&
+           handler_mask_blocks(fault->cause.signal);
+}
+
+/* As the kernel would: a signal that was sent waits, and a fault is fatal whatever its action. */
+static void treat_as_blocked(struct fault *fault, siginfo_t *info, ucontext_t *context)
+{
+    if (info->si_code <= 0) {
+        disposition_hold_back(info, context);
+        return;
+    }
+    if (rank_is_armed_here())
+        failure_handle(fault);
+    disposition_die_on_return(info, context);
+}
+
 void signals_handle(int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
@@ -190,8 +204,13 @@ void signals_handle(int signal, siginfo_t *info, void *context)
         errno = saved_errno;
         return;
     }
-    struct sigaction action = disposition_deliver(signal);
     struct fault fault = describe(info, context);
+    if (would_be_blocked(&fault)) {
+        treat_as_blocked(&fault, info, context);
+        errno = saved_errno;
+        return;
+    }
+    struct sigaction action = disposition_deliver(signal);
     bool ours = is_worth_a_report(signal);
     if (ours && (action.sa_handler == SIG_DFL || failure_is_on_this_thread())) {
         failure_handle(&fault);
@@ -204,7 +223,7 @@ void signals_handle(int signal, siginfo_t *info, void *context)
         if (ours)
             note_request_to_end(&fault);
         errno = saved_errno;
-        call_handler(&action, info, context);
+        handler_call(&action, info, context);
     }
     errno = saved_errno;
 }

@@ -36,6 +36,17 @@ teardown() { job_teardown; }
     done
 }
 
+@test "a handler has its own signal blocked, and a fault in it does not cost the verdict" {
+    compile endings/programs/recover.c openmpi gcc
+    for row in "print-and-fault 139 1" "unblock-and-fault 7 2" "raise 139 1"; do
+        end_job openmpi 2 "$APP" "${row%% *}"
+        assert_ending crash 1 fault
+        assert_equal "$status $(grep -c '^in the handler' <<<"$output")" "${row#* }"
+        launch openmpi 2 LD_PRELOAD= "$APP" "${row%% *}"
+        assert_equal "$status $(grep -c '^in the handler' <<<"$output")" "${row#* }"
+    done
+}
+
 @test "a fault is the first cause, although another rank gives up before its handler is done" {
     compile endings/programs/recover.c mpich gcc
     end_job mpich 3 HYBRID_GRACE=40 "$APP" slow

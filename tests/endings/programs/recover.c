@@ -50,6 +50,21 @@ static void die_slowly(int signal_number)
     raise(signal_number);
 }
 
+// Without the library, the kernel would call the handler again only if it has unblocked the signal.
+static void fault_again(int signal_number)
+{
+    static volatile int entries;
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, signal_number);
+    dprintf(STDOUT_FILENO, "in the handler\n");
+    if (entries++)
+        _exit(7);
+    if (is("unblock-and-fault"))
+        sigprocmask(SIG_UNBLOCK, &own, NULL);
+    *nowhere = 3;
+}
+
 static void on_fault(int signal_number)
 {
     if (is("return"))
@@ -58,6 +73,13 @@ static void on_fault(int signal_number)
         siglongjmp(escape, 1);
     if (is("reset"))
         signal(signal_number, SIG_DFL);
+    if (strstr(how, "and-fault"))
+        fault_again(signal_number);
+    if (is("raise")) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+        dprintf(STDOUT_FILENO, "in the handler\n");
+    }
     if (is("exit"))
         _exit(9);
     if (is("abort"))

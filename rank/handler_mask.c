@@ -1,0 +1,80 @@
+#include "rank/handler_mask.h"
+
+#include "rank/machine.h"
+#include "rank/system.h"
+
+static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+
+static THREAD_LOCAL struct running_handler {
+    uint32_t blocked; /* a bit for each signal's number */
+    const ucontext_t *context;
+    struct registers registers;
+} handler;
+
+static uint32_t faults_in(const sigset_t *mask)
+{
+    uint32_t bits = 0;
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        bits |= (uint32_t)(sigismember(mask, faults[i]) == 1) << faults[i];
+    return bits;
+}
+
+void mask_remove_faults(sigset_t *mask)
+{
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        sigdelset(mask, faults[i]);
+}
+
+void handler_call(const struct sigaction *action, siginfo_t *info, void *context)
+{
+    if (action->sa_flags & SA_SIGINFO)
+        action->sa_sigaction(info->si_signo, info, context);
+    else /* on Linux these get the other arguments too, and some use them */
+        ((void (*)(int, siginfo_t *, void *))(void (*)(void))action->sa_handler)(info->si_signo,
+                                                                                 info, context);
+}
+
+/* After a siglongjmp, another handler may be as deep on that stack, but has written over it. */
+static uint32_t blocked_now(void)
+{
+    if (!handler.blocked)
+        return 0;
+    struct registers now = machine_registers(handler.context);
+    return memcmp(&now, &handler.registers, sizeof now) == 0 ? handler.blocked : 0;
+}
+
+static void open_faults(void)
+{
+    sigset_t mask;
+    sigemptyset(&mask);
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        sigaddset(&mask, faults[i]);
+    signal_mask(SIG_UNBLOCK, &mask, NULL);
+}
+
+void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context,
+                            bool is_nested)
+{
+    struct running_handler outer = handler;
+    outer.blocked = is_nested ? blocked_now() : 0;
+    sigset_t mask = action->sa_mask;
+    if (!(action->sa_flags & SA_NODEFER))
+        sigaddset(&mask, info->si_signo);
+    handler = (struct running_handler){outer.blocked | faults_in(&mask), context,
+                                       machine_registers(context)};
+    if (handler.blocked)
+        open_faults();
+    handler_call(action, info, context);
+    handler = outer;
+}
+
+void handler_mask_follow(int how, const sigset_t *set)
+{
+    if (handler.blocked && set && how != SIG_BLOCK)
+        handler.blocked &= how == SIG_UNBLOCK ? ~faults_in(set) : faults_in(set);
+}
+
+bool handler_mask_blocks(int signal)
+{
+    return signal < 32 && (blocked_now() >> signal & 1);
+}
