@@ -45,10 +45,22 @@ bool is_in_callback(const struct thread_dump *thread)
     return false;
 }
 
+/* Returning to such an address faults in the returning function, and gives no address. A function
+ * without a line may be in assembly, whose caller the unwinder can get wrong. */
+static bool returns_to_no_address(const struct cause *cause, const struct thread_dump *thread)
+{
+    enum { ADDRESS_BITS = 47 };
+    return thread && cause->signal == SIGSEGV && cause->code == SI_KERNEL &&
+           thread->frames.count > 1 && thread->frames.items[1].pc >> ADDRESS_BITS &&
+           symbolize_frame(thread->rank, thread->frames.items)->line;
+}
+
 static const char *crash_advice(const struct cause *cause, const struct thread_dump *thread)
 {
     static const char *const allocators[] = {
         "malloc", "free", "realloc", "calloc", "posix_memalign", "aligned_alloc", "memalign", NULL};
+    if ((cause->flags & CAUSE_EXCEPTION) && strcmp(cause->subject, "St9bad_alloc") == 0)
+        return "It asked for more memory than it could get: check the size, and `ulimit -v`.";
     if (cause->flags & CAUSE_EXCEPTION)
         return thread && thread_team(thread) ? "Catch it inside the region or task that throws it: "
                                                "an exception may not leave one."
@@ -59,6 +71,9 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
         return "The heap is corrupt: look for a double free or a write out of bounds, here or "
                "earlier. "
                "A build with -fsanitize=address finds the place.";
+    if (returns_to_no_address(cause, thread) || strstr(cause->text, "stack smashing"))
+        return "The function's frame was overwritten: look for a write past the end of one of its "
+               "local arrays. A build with -fsanitize=address or -fcheck=bounds finds the place.";
     if (cause->signal == SIGABRT)
         return strstr(cause->text, "Assertion")
                    ? "Find out why the asserted condition does not hold."

@@ -375,7 +375,8 @@ uint64_t trace_hash(const struct trace *trace)
 const struct place *trace_top(const struct trace *trace)
 {
     list_each (frame, trace->frames)
-        if (frame->place->library == LIBRARY_PROGRAM && frame->place->module)
+        if (frame->place->library == LIBRARY_PROGRAM && frame->place->module &&
+            !place_is_in_system_header(frame->place))
             return frame->place;
     if (trace->frames.count)
         return trace->frames.items[0].place;

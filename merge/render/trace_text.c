@@ -22,8 +22,9 @@ static void add_frames(row_list *rows, const shown_frames *frames, enum view vie
         const struct place *place = frame->place;
         bool is_own = place->library == LIBRARY_PROGRAM;
         const char *name = words("%s%s", place_name(place), place->inlined ? " (inlined)" : "");
-        const char *source = with_source && is_own ? place_source(place) : NULL;
-        with_source &= !is_own || !place->module;
+        bool is_authors = is_own && place->module && !place_is_in_system_header(place);
+        const char *source = with_source && is_authors ? place_source(place) : NULL;
+        with_source &= !is_authors;
         if (view == VIEW_MACHINE && frame->number != NO_FRAME)
             list_add(*rows,
                      {' ', words("#%-2u %s", frame->number, name), place_where(place), source});

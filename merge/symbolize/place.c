@@ -36,6 +36,13 @@ bool place_is_outlined(const struct place *place)
                     strstr(name, ".omp_task_entry.") || text_starts(name, "__omp_offloading_"));
 }
 
+bool place_is_in_system_header(const struct place *place)
+{
+    const char *file = place->file;
+    return file && (text_starts(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+                    strstr(file, "/lib/gcc/") || strstr(file, "/lib/clang/"));
+}
+
 uint64_t place_hash(uint64_t hash, const struct place *place)
 {
     hash = hash_text(hash_text(hash, place->function), place->module);

@@ -37,6 +37,7 @@ check_exceptions() {
     assert_report '.verdict.culprits[0] | [.thread, .ancestry[0].line]' "[1,$(line_of region)]"
     throws library library std::out_of_range \
         'vector::_M_range_check: __n (which is 7) >= this->size() (which is 2)'
+    assert_matches "$output" "throw.cpp:$(line_of library) .*// library"
     throws number number int null
     throws abort abort null null
 }
@@ -78,6 +79,18 @@ check_exceptions() {
     assert_summary 'The heap is corrupt'
     crashes_alone overrun ABRT 'SIGABRT: malloc\(\): corrupted top size'
     assert_summary 'The heap is corrupt'
+}
+
+@test "a smashed stack has its verdict, although the MPI's handler faults on it" {
+    for mpi in "${MPIS[@]}"; do
+        for protector in -fstack-protector-strong -fno-stack-protector; do
+            compile endings/programs/smash.c "$mpi" gcc $protector
+            end_job "$mpi" 2 "$APP"
+            assert_ending crash 1 smash
+            assert_summary 'frame was overwritten'
+        done
+        [[ $mpi == mpich ]] || assert_equal "$status" 139
+    done
 }
 
 @test "a broken pipe is a crash only within an MPI job" {
