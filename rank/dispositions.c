@@ -254,24 +254,28 @@ ALIAS(bsd_signal, signal);
 ALIAS(ssignal, signal);
 ALIAS(sysv_signal, __sysv_signal);
 
-static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy)
+static int set_mask(int (*next)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set,
+                    sigset_t *old)
 {
-    handler_mask_follow(how, set);
-    if (!set || how == SIG_UNBLOCK || !LOAD(taken))
-        return set;
-    *copy = *set;
-    keep_open(copy);
-    return copy;
+    if (!LOAD(taken))
+        return next(how, set, old);
+    /* `old` may be the same set. */
+    sigset_t asked = set ? *set : (sigset_t){0};
+    sigset_t given = asked;
+    if (how != SIG_UNBLOCK)
+        keep_open(&given);
+    int result = next(how, set ? &given : NULL, old);
+    if (result == 0)
+        handler_mask_follow(how, set ? &asked : NULL, old);
+    return result;
 }
 
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-    sigset_t copy;
-    return LIBC(sigprocmask)(how, without_ours(how, set, &copy), old);
+    return set_mask(LIBC(sigprocmask), how, set, old);
 }
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    sigset_t copy;
-    return LIBC(pthread_sigmask)(how, without_ours(how, set, &copy), old);
+    return set_mask(LIBC(pthread_sigmask), how, set, old);
 }

@@ -1,6 +1,8 @@
 #include "rank/handler_mask.h"
 
 #include "rank/machine.h"
+#include "rank/record.h"
+#include "rank/signal_stack.h"
 #include "rank/system.h"
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
@@ -35,9 +37,9 @@ void handler_call(const struct sigaction *action, siginfo_t *info, void *context
 }
 
 /* After a siglongjmp, another handler may be as deep on that stack, but has written over it. */
-static uint32_t blocked_now(void)
+static uint32_t blocked_at(uintptr_t sp)
 {
-    if (!handler.blocked)
+    if (!handler.blocked || !this_thread || !fault_is_current(this_thread, sp))
         return 0;
     struct registers now = machine_registers(handler.context);
     return memcmp(&now, &handler.registers, sizeof now) == 0 ? handler.blocked : 0;
@@ -52,29 +54,37 @@ static void open_faults(void)
     signal_mask(SIG_UNBLOCK, &mask, NULL);
 }
 
-void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context,
-                            bool is_nested)
+void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context)
 {
+    /* Not in front of sigaction(), we learn that a handler gives up only by its pending signal. */
+    if (!this_thread || (record->process.obstacles & OBSTACLE_LOADED_LATE)) {
+        handler_call(action, info, context);
+        return;
+    }
+    struct registers registers = machine_registers(context);
     struct running_handler outer = handler;
-    outer.blocked = is_nested ? blocked_now() : 0;
+    outer.blocked = blocked_at(registers.value[REGISTER_SP]);
     sigset_t mask = action->sa_mask;
     if (!(action->sa_flags & SA_NODEFER))
         sigaddset(&mask, info->si_signo);
-    handler = (struct running_handler){outer.blocked | faults_in(&mask), context,
-                                       machine_registers(context)};
+    handler = (struct running_handler){outer.blocked | faults_in(&mask), context, registers};
     if (handler.blocked)
         open_faults();
     handler_call(action, info, context);
     handler = outer;
 }
 
-void handler_mask_follow(int how, const sigset_t *set)
+void handler_mask_follow(int how, const sigset_t *set, sigset_t *old)
 {
-    if (handler.blocked && set && how != SIG_BLOCK)
+    uint32_t blocked = blocked_at((uintptr_t)__builtin_frame_address(0));
+    if (blocked && set && how != SIG_BLOCK)
         handler.blocked &= how == SIG_UNBLOCK ? ~faults_in(set) : faults_in(set);
+    for (size_t i = 0; old && i < LENGTH_OF(faults); i++)
+        if (blocked >> faults[i] & 1)
+            sigaddset(old, faults[i]);
 }
 
-bool handler_mask_blocks(int signal)
+bool handler_mask_blocks(int signal, uintptr_t sp)
 {
-    return signal < 32 && (blocked_now() >> signal & 1);
+    return signal < 32 && (blocked_at(sp) >> signal & 1);
 }

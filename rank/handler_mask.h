@@ -12,14 +12,13 @@
 void mask_remove_faults(sigset_t *mask);
 
 void handler_call(const struct sigaction *action, siginfo_t *info, void *context);
-/* The same with faults open. `is_nested` if the signal has struck in another such handler. */
-void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context,
-                            bool is_nested);
+/* The same with faults open. */
+void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context);
 
-/* For what the program passes to sigprocmask(). */
-void handler_mask_follow(int how, const sigset_t *set);
+/* For what the program passes to sigprocmask(), and what it gets back. */
+void handler_mask_follow(int how, const sigset_t *set, sigset_t *old);
 
-/* Ask only while fault_is_current(). */
-bool handler_mask_blocks(int signal);
+/* Whether the code that has the stack pointer `sp` runs under a handler that blocks the signal. */
+bool handler_mask_blocks(int signal, uintptr_t sp);
 
 #endif

@@ -82,12 +82,8 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
                                   siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = thread_adopt_failing();
-    if (!thread) {
-        handler_call(action, info, context);
-        return;
-    }
-    if (fault_is_current(thread, fault->registers.value[REGISTER_SP])) {
-        handler_call_for_fault(action, info, context, true);
+    if (!thread || fault_is_current(thread, fault->registers.value[REGISTER_SP])) {
+        handler_call_for_fault(action, info, context);
         return;
     }
     fault->cause.thread = thread->state->id;
@@ -95,7 +91,7 @@ static void give_handler_its_turn(struct fault *fault, const struct sigaction *a
     thread->fault_signal = info->si_signo;
     STORE(thread->fault, fault);
     failure_suspect(&fault->cause);
-    handler_call_for_fault(action, info, context, false);
+    handler_call_for_fault(action, info, context);
     STORE(thread->fault, NULL);
     if (record->process.obstacles & OBSTACLE_LOADED_LATE)
         disposition_notice_reset(info->si_signo);
@@ -177,12 +173,6 @@ static bool is_worth_a_report(int signal)
             (record->process.size > 1 && record->process.mpi_state == MPI_RUNNING));
 }
 
-static bool would_be_blocked(const struct fault *fault)
-{
-    return this_thread && fault_is_current(this_thread, fault->registers.value[REGISTER_SP]) &&
-           handler_mask_blocks(fault->cause.signal);
-}
-
 /* As the kernel would: a signal that was sent waits, and a fault is fatal whatever its action. */
 static void treat_as_blocked(struct fault *fault, siginfo_t *info, ucontext_t *context)
 {
@@ -205,7 +195,7 @@ void signals_handle(int signal, siginfo_t *info, void *context)
         return;
     }
     struct fault fault = describe(info, context);
-    if (would_be_blocked(&fault)) {
+    if (handler_mask_blocks(signal, fault.registers.value[REGISTER_SP])) {
         treat_as_blocked(&fault, info, context);
         errno = saved_errno;
         return;
