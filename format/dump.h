@@ -76,6 +76,12 @@ struct frame {
     uint32_t omitted;     /* frames left out between this one and the next */
 };
 
+/* Whether a process can have it. A return address that was overwritten seldom is one. */
+static inline bool address_is_possible(uint64_t address)
+{
+    return address >> 47 == 0;
+}
+
 /* A frame of the stack that created a scope; depth 0 is the next beyond its site. */
 struct scope_caller {
     uint32_t scope;

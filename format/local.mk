@@ -9,6 +9,7 @@ libformat_la_SOURCES = \
 	format/files.h \
 	format/libraries.c \
 	format/libraries.h \
+	format/mapping.h \
 	format/misuse.c \
 	format/misuse.h \
 	format/node_page.h \

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "format/files.h"
+#include "format/mapping.h"
 
 static bool table_is_sound(const struct record_table *table, size_t entry_size, size_t size)
 {
@@ -162,7 +162,7 @@ int record_pack_file(struct dump_writer *writer, const char *path, struct origin
     if (fd < 0)
         return errno;
     size_t size = (size_t)status.st_size;
-    struct record *record = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    struct record *record = raw_mmap(NULL, size, PROT_READ, MAP_SHARED, fd);
     int error = record == MAP_FAILED ? errno : 0;
     file_close(fd);
     if (error)
@@ -173,6 +173,6 @@ int record_pack_file(struct dump_writer *writer, const char *path, struct origin
     } else {
         error = EBADMSG;
     }
-    munmap(record, size);
+    raw_munmap(record, size);
     return error;
 }

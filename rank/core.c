@@ -3,13 +3,13 @@
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/procfs.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
 #include "format/files.h"
+#include "format/mapping.h"
 #include "format/store.h"
 #include "format/text.h"
 #include "rank/core_choice.h"
@@ -216,7 +216,7 @@ void core_write(struct event event)
     if (core) {
         core->deadline_ms = now_ms() + rank.settings.grace * GRACE_PERCENT / 100;
         error = write_file(core, event);
-        munmap(core, sizeof *core);
+        raw_munmap(core, sizeof *core);
     }
     if (error)
         say("rank %d leaves no core: %s", record->process.rank,

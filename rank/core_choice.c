@@ -4,10 +4,9 @@
 #include "rank/core_choice.h"
 
 #include <link.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
 #include "format/libraries.h"
+#include "format/mapping.h"
 #include "rank/capture.h"
 #include "rank/modules.h"
 #include "rank/record.h"
@@ -112,7 +111,7 @@ static void add_module(struct core_choice *choice, const struct module *module)
             add_edges(pages, range, SYSTEM_DATA_BYTES / 2);
         /* Among what the loader's data points to is its table of thread-local blocks. */
         for (uintptr_t page = page_floor(start);
-             module->start == getauxval(AT_BASE) && page < range.end; page += PAGE_BYTES)
+             module->start == _r_debug.r_ldbase && page < range.end; page += PAGE_BYTES)
             add_pointees(pages, page, PAGE_BYTES);
     }
 }
@@ -235,8 +234,9 @@ static void follow_pointers(struct core_choice *choice, uint32_t first, uint64_t
         add_pointees(pages, page_floor(choice->threads[i].thread->handle), POINTEE_BYTES);
     }
     /* So did the pages of the heap that the loader shares with the program. */
+    uintptr_t heap_end = raw_heap_end();
     for (uint32_t i = 0; i < first; i++)
-        if (pages->by_arrival[i] < (uintptr_t)sbrk(0) && !module_at(pages->by_arrival[i]))
+        if (pages->by_arrival[i] < heap_end && !module_at(pages->by_arrival[i]))
             add_pointees(pages, pages->by_arrival[i], POINTEE_BYTES);
     for (int depth = 0; depth < POINTER_DEPTH; depth++, end = pages->count)
         for (; first < end && now_ms() < deadline_ms; first++)

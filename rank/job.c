@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "format/files.h"
+#include "format/mapping.h"
 #include "format/salvage.h"
 #include "format/text.h"
 #include "rank/dispositions.h"
@@ -94,7 +94,7 @@ static struct node_page *map_shared_page(void)
         bool locked = lock_for_use(fd);
         void *page = MAP_FAILED;
         if (locked && syscall(SYS_fallocate, fd, 0, 0, sizeof(struct node_page)) == 0)
-            page = mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+            page = raw_mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
         else if (locked)
             unlink(page_path);
         file_close(fd);
@@ -179,7 +179,7 @@ static bool sit_on(struct node_page *page, enum membership membership, bool *fir
         set_up_page(page, record->process.job, membership);
     struct seat *seat = take_seat(page);
     if (!seat) {
-        munmap(page, sizeof *page);
+        raw_munmap(page, sizeof *page);
         return false;
     }
     struct node_page *old = job.page; /* stays mapped: the monitor may be waiting on it */
@@ -209,7 +209,7 @@ bool job_join(enum membership membership)
         unlink(page_path);
     struct node_page *page = find_page(membership);
     if (seat_of(page, record->process.rank)) { /* we have only inherited a launcher's variables */
-        munmap(page, sizeof *page);
+        raw_munmap(page, sizeof *page);
         launch.launched = false;
         page = find_page(membership);
     }
@@ -285,7 +285,7 @@ static struct node_page *map_page_of(const struct process *process)
         return NULL;
     void *page = MAP_FAILED;
     if (status.st_size == sizeof(struct node_page) && flock(fd, LOCK_SH | LOCK_NB) == 0)
-        page = mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        page = raw_mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
     file_close(fd);
     return page == MAP_FAILED ? NULL : page;
 }
@@ -310,7 +310,7 @@ void job_leave_after_exec(void)
 void job_abandon(void)
 {
     if (job.page && page_path[0])
-        munmap(job.page, sizeof *job.page);
+        raw_munmap(job.page, sizeof *job.page);
     job = (struct job){.left = true};
     page_path[0] = '\0';
 }

@@ -20,6 +20,13 @@ void *symbol_find(void *handle, const char *name)
     return symbol;
 }
 
+bool addresses_share_module(const void *one, const void *other)
+{
+    Dl_info first;
+    Dl_info second;
+    return dladdr(one, &first) && dladdr(other, &second) && first.dli_fbase == second.dli_fbase;
+}
+
 void *next_lookup(void **cache, const char *name)
 {
     void *symbol = symbol_find(RTLD_NEXT, name);

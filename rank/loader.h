@@ -50,5 +50,7 @@ void *libc_function(enum libc_function function);
 #define LIBC(name) ((__typeof__(&(name)))libc_function(LIBC_ID_##name))
 
 bool address_is_ours(uintptr_t address);
+/* Not signal-safe. */
+bool addresses_share_module(const void *one, const void *other);
 
 #endif

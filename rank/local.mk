@@ -84,6 +84,8 @@ libhybrid_la_SOURCES += \
 	rank/stack.h \
 	rank/stack_residue.c \
 	rank/stack_residue.h \
+	rank/stack_roof.c \
+	rank/stack_roof.h \
 	rank/stack_size.c \
 	rank/stack_size.h \
 	rank/stack_watch.c \

@@ -1,10 +1,9 @@
 /* Stands in front of pthread_create and pthread_join, to know each thread from its first moment. */
-#include <errno.h>
-
 #include "rank/capture.h"
 #include "rank/loader.h"
 #include "rank/rank.h"
 #include "rank/stack.h"
+#include "rank/stack_roof.h"
 #include "rank/stack_size.h"
 #include "rank/system.h"
 #include "rank/threads.h"
@@ -17,8 +16,7 @@ static void *run_thread(void *value)
     thread_move_in(thread);
     capture_hold_newcomer();
     stack_note_floor(thread->state);
-    errno = 0;
-    return thread->routine(thread->argument);
+    return stack_run_under_roof(thread);
 }
 
 static enum thread_role role_of_child(const struct thread *creator)

@@ -18,6 +18,7 @@
 #include "rank/sampler.h"
 #include "rank/signals.h"
 #include "rank/spawn.h"
+#include "rank/stack_roof.h"
 #include "rank/system.h"
 #include "rank/threads.h"
 #include "rank/unwind.h"
@@ -36,6 +37,7 @@ static void become_inert_in_child(void)
 {
     if (SWAP(rank.phase, RANK_INERT) != RANK_ARMED)
         return;
+    stack_remove_all_roofs();
     threads_abandon();
     dispositions_give_back();
     record_abandon();
@@ -46,10 +48,7 @@ static void become_inert_in_child(void)
 static bool is_second_copy(void)
 {
     const void *first = symbol_find(RTLD_DEFAULT, "hybrid_functions_1");
-    Dl_info theirs;
-    Dl_info ours;
-    return first && dladdr(first, &theirs) && dladdr(&rank, &ours) &&
-           theirs.dli_fbase != ours.dli_fbase;
+    return first && !addresses_share_module(first, &rank);
 }
 
 static void prepare(void)

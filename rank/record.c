@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "format/files.h"
+#include "format/mapping.h"
 #include "format/text.h"
 #include "rank/launch.h"
 #include "rank/rank.h"
@@ -105,7 +105,7 @@ static struct record *map_file(const struct record *layout)
     void *mapping = MAP_FAILED;
     if (flock(fd, LOCK_EX) == 0 && ftruncate(fd, (off_t)record_size) == 0 &&
         reserve_essentials(fd, layout))
-        mapping = mmap(NULL, record_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        mapping = raw_mmap(NULL, record_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
     file_close(fd);
     if (mapping != MAP_FAILED)
         return mapping;
@@ -127,7 +127,7 @@ bool record_create(void)
     }
     if (!record)
         return false;
-    madvise(record, record_size, MADV_DONTDUMP);
+    raw_madvise(record, record_size, MADV_DONTDUMP);
     fresh.process.pid = rank.pid;
     fresh.process.rank = launch.rank;
     fresh.process.size = launch.size;
@@ -160,8 +160,8 @@ void record_unlink(void)
 void record_abandon(void)
 {
     struct record header = *record;
-    void *blank = mmap(record, record_size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    void *blank = raw_mmap(record, record_size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
     if (blank != MAP_FAILED)
         *record = header;
     record_path[0] = '\0';
@@ -175,7 +175,7 @@ bool record_commit(enum table table, uint32_t first, uint32_t count)
     int saved_errno = errno;
     uintptr_t start = page_floor((uintptr_t)record_entry(record, table, first));
     size_t size = page_ceiling((uintptr_t)record_entry(record, table, first + count)) - start;
-    bool done = madvise((void *)start, size, MADV_POPULATE_WRITE) == 0;
+    bool done = raw_madvise((void *)start, size, MADV_POPULATE_WRITE) == 0;
     if (!done && errno == EINVAL) { /* before Linux 5.14 */
         int fd = file_open(record_path, O_RDWR);
         done = fd >= 0 && syscall(SYS_fallocate, fd, 0, start - (uintptr_t)record, size) == 0;

@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -14,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "format/mapping.h"
 #include "format/run_folder.h"
 #include "format/text.h"
 #include "rank/system.h"
@@ -23,7 +23,7 @@ enum { STACK_BYTES = 64 << 10, MOST_ARGUMENTS = 8, LEAST_LIMIT_MS = 300 };
 #define MEMORY_LIMIT ((rlim_t)2 << 30)
 
 static char library_folder[RUN_PATH_SIZE];
-/* Copied early: by the time of a crash, the environment may be corrupt. No LD_PRELOAD. */
+/* Copied early: by the time of a crash, the environment and the heap may be corrupt. */
 static char *environment[4];
 
 struct child {
@@ -32,6 +32,13 @@ struct child {
     char *stack;
     int status;
 };
+
+static char *copy_of(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    char *copy = memory_map(size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
 
 void spawn_prepare(void)
 {
@@ -46,7 +53,7 @@ void spawn_prepare(void)
     for (char **entry = environ; entry && *entry && count + 1 < LENGTH_OF(environment); entry++)
         if (text_starts(*entry, "LD_LIBRARY_PATH=") || text_starts(*entry, "NO_COLOR=") ||
             text_starts(*entry, "TERM="))
-            environment[count++] = strdup(*entry);
+            environment[count++] = copy_of(*entry);
 }
 
 /* A launcher waits for whoever holds the descriptors that it gave to the rank. */
@@ -131,6 +138,6 @@ int spawn_command(const char *const *arguments, uint64_t limit_ms)
     signal_mask(SIG_SETMASK, &all, &old);
     run_and_wait(be_go_between, &child, child.stack + (size_t)2 * STACK_BYTES);
     signal_mask(SIG_SETMASK, &old, NULL);
-    munmap(child.stack, (size_t)2 * STACK_BYTES);
+    raw_munmap(child.stack, (size_t)2 * STACK_BYTES);
     return child.status;
 }

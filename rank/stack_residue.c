@@ -1,5 +1,6 @@
 #include "rank/stack_residue.h"
 
+#include "format/dump.h"
 #include "format/libraries.h"
 #include "rank/modules.h"
 #include "rank/system.h"
@@ -33,7 +34,8 @@ static bool follows_call(const struct module *module, uintptr_t address)
 
 static bool returns_into_program(uintptr_t word)
 {
-    const struct module *module = word >= LOWEST_CODE && word >> 47 == 0 ? module_at(word) : NULL;
+    const struct module *module =
+        word >= LOWEST_CODE && address_is_possible(word) ? module_at(word) : NULL;
     return module && library_of(module_path(module)) == LIBRARY_PROGRAM &&
            follows_call(module, word);
 }

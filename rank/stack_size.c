@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "format/libraries.h"
+#include "format/mapping.h"
 #include "format/stacks.h"
 #include "format/text.h"
 #include "rank/loader.h"
@@ -143,6 +143,6 @@ uint64_t stack_grow_main(uintptr_t high, uintptr_t neighbour)
     setrlimit(RLIMIT_STACK, &limit);
     if (!extended)
         return 0;
-    madvise((void *)(high - size), PAGE_BYTES, MADV_DONTNEED);
+    raw_madvise((void *)(high - size), PAGE_BYTES, MADV_DONTNEED);
     return size;
 }

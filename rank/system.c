@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -13,6 +12,7 @@
 #include <unistd.h>
 
 #include "format/files.h"
+#include "format/mapping.h"
 #include "format/text.h"
 #include "rank/machine.h"
 
@@ -65,11 +65,11 @@ void pause_ms(uint64_t duration_ms)
 
 void *memory_map(size_t size)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory = raw_mmap(NULL, size, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, size, MADV_NOHUGEPAGE);
+    raw_madvise(memory, size, MADV_NOHUGEPAGE);
     return memory;
 }
 

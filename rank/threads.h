@@ -37,6 +37,7 @@ struct thread {
     void *(*routine)(void *);
     void *argument;
     uint32_t bounds_known;
+    uintptr_t roof; /* 0 if it has none */
     stack_t signal_stack;
     stack_t program_signal_stack; /* one too small for us, which the program believes it has */
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <libunwind.h>
+#include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "rank/loader.h"
@@ -128,6 +130,21 @@ static int find_no_dynamic_code(unw_addr_space_t space, unw_word_t *list, void *
     return -UNW_ENOINFO;
 }
 
+/* The heap may be overwritten by the time of a crash. A new space holds no pointer to itself. */
+static unw_addr_space_t off_the_heap(unw_addr_space_t space)
+{
+    /* A program may replace malloc() alone. */
+    bool can_ask = addresses_share_module(symbol_find(RTLD_DEFAULT, "malloc"),
+                                          symbol_find(RTLD_DEFAULT, "malloc_usable_size"));
+    size_t size = space && can_ask ? malloc_usable_size(space) : 0;
+    void *copy = size ? memory_map(size) : NULL;
+    if (!copy)
+        return space;
+    memcpy(copy, space, size);
+    free(space);
+    return copy;
+}
+
 void unwind_prepare(void)
 {
     /* In the global scope its _Unwind_* would replace libgcc's, and break pthread_exit. */
@@ -157,7 +174,7 @@ void unwind_prepare(void)
                                  .access_mem = access_memory,
                                  .access_reg = access_register};
     unw.learning = create(&accessors, 0);
-    unw.tracing = create(&accessors, 0);
+    unw.tracing = off_the_heap(create(&accessors, 0));
     if (!unw.tracing)
         return;
     cache(unw.tracing, UNW_CACHE_GLOBAL);
@@ -233,6 +250,7 @@ void unwind_stack(const struct registers *registers, bool partial, struct backtr
         going = frame.pc != 0 && (interrupted || frame.sp > inner.sp);
         if (going)
             *frame_number(backtrace, depth++) = frame;
+        going &= address_is_possible(frame.pc);
     }
     settle(backtrace, depth);
     SUBTRACT(entered, 1);

@@ -49,10 +49,24 @@ bool is_in_callback(const struct thread_dump *thread)
  * without a line may be in assembly, whose caller the unwinder can get wrong. */
 static bool returns_to_no_address(const struct cause *cause, const struct thread_dump *thread)
 {
-    enum { ADDRESS_BITS = 47 };
-    return thread && cause->signal == SIGSEGV && cause->code == SI_KERNEL &&
-           thread->frames.count > 1 && thread->frames.items[1].pc >> ADDRESS_BITS &&
+    if (!thread || cause->signal != SIGSEGV || cause->code != SI_KERNEL || thread->frames.count < 2)
+        return false;
+    uint64_t caller = thread->frames.items[1].pc;
+    return !rank_module(thread->rank, caller) && !address_is_possible(caller) &&
            symbolize_frame(thread->rank, thread->frames.items)->line;
+}
+
+/* Between its own frames and the end of its stack, a thread faults only by running off an array. */
+static bool runs_off_the_stack(const struct cause *cause, const struct thread_dump *thread)
+{
+    enum { PAGE_BYTES = 4096 };
+    if (!thread || cause->signal != SIGSEGV || !signal_is_fault(cause) ||
+        cause->access == ACCESS_EXECUTE || thread->frames.count == 0)
+        return false;
+    uint64_t sp = thread->frames.items[0].sp;
+    uint64_t top = thread->state.stack_high;
+    uint64_t touched = cause->address + thread->stack_shift;
+    return sp >= thread->state.stack_low && sp < top && touched > sp && touched < top + PAGE_BYTES;
 }
 
 static const char *crash_advice(const struct cause *cause, const struct thread_dump *thread)
@@ -71,6 +85,9 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
         return "The heap is corrupt: look for a double free or a write out of bounds, here or "
                "earlier. "
                "A build with -fsanitize=address finds the place.";
+    if (runs_off_the_stack(cause, thread))
+        return "It ran past the end of a local or private array, up to the top of its stack: check "
+               "the bounds of that loop or copy.";
     if (returns_to_no_address(cause, thread) || strstr(cause->text, "stack smashing"))
         return "The function's frame was overwritten: look for a write past the end of one of its "
                "local arrays. A build with -fsanitize=address or -fcheck=bounds finds the place.";

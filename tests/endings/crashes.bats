@@ -49,6 +49,7 @@ check_exceptions() {
     crashes_alone read SEGV 'SIGSEGV, read from address 0x400000 \(not mapped\)'
     crashes_alone read-only SEGV 'SIGSEGV, write to address 0x[0-9a-f]+ \(not permitted\)'
     crashes_alone wild SEGV 'SIGSEGV, general protection fault'
+    assert_summary '^Check the pointers on that line'
     crashes_alone bus BUS 'SIGBUS, read from address .*beyond the end of a mapped file'
 }
 
@@ -90,6 +91,19 @@ check_exceptions() {
             assert_summary 'frame was overwritten'
         done
         [[ $mpi == mpich ]] || assert_equal "$status" 139
+    done
+}
+
+@test "an overrun without end has its verdict, whatever it has gone through" {
+    for build in openmpi:gcc mpich:clang; do
+        compile endings/programs/overrun.c "${build%:*}" "${build#*:}"
+        for thread in 0 1; do
+            end_job "${build%:*}" 2 OMP_NUM_THREADS=$((thread + 1)) "$APP" stack $thread
+            assert_ending crash 1 overrun
+            assert_summary 'ran past the end of a local'
+        done
+        end_job "${build%:*}" 2 OMP_NUM_THREADS=1 HYBRID_GRACE=4 "$APP" heap 0
+        assert_ending crash 1 overrun
     done
 }
 

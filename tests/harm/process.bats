@@ -90,6 +90,16 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     done
 }
 
+@test "a thread's whole stack can be read, and written by destructors and after a fork" {
+    compile harm/programs/whole_stack.c none gcc
+    # With a small guard, glibc uses a stack again.
+    for guard in 1G 64K; do
+        launch none 1 HYBRID_STACK_GUARD=$guard "$APP"
+        assert_untouched
+        assert_equal "$output" "the child ended with 0"
+    done
+}
+
 @test "a process whose main thread has exited ends with its last thread" {
     alone
     assert_same_as_without none 1 "$APP" end-main-thread

@@ -1,0 +1,52 @@
+#include "rank/stack_roof.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "rank/rank.h"
+
+enum { SMALLEST_STACK_BYTES = 1 << 20 };
+
+/* A thread without our guard is on the program's own memory, or the program has its own plans. */
+static bool can_spare_roof(const struct thread_state *state)
+{
+    return state->stack_guard > PAGE_BYTES &&
+           state->stack_guard == page_ceiling(rank.settings.stack_guard) &&
+           state->stack_high - state->stack_low >= SMALLEST_STACK_BYTES;
+}
+
+static void remove_roof(void *value)
+{
+    struct thread *thread = value;
+    if (thread->roof)
+        mprotect((void *)thread->roof, PAGE_BYTES, PROT_READ | PROT_WRITE);
+    thread->roof = 0;
+}
+
+/* It stays readable, since garbage collectors scan whole stacks. It must go before the destructors
+ * of thread-local data run, whose frames lie where it is. */
+__attribute__((noinline)) static void *run_below_roof(struct thread *thread)
+{
+    char room[2 * PAGE_BYTES];
+    void *result;
+    pthread_cleanup_push(remove_roof, thread);
+    thread->roof = page_ceiling((uintptr_t)room);
+    mprotect((void *)thread->roof, PAGE_BYTES, PROT_READ);
+    errno = 0;
+    result = thread->routine(thread->argument);
+    pthread_cleanup_pop(true);
+    return result;
+}
+
+void *stack_run_under_roof(struct thread *thread)
+{
+    errno = 0;
+    return can_spare_roof(thread->state) ? run_below_roof(thread)
+                                         : thread->routine(thread->argument);
+}
+
+void stack_remove_all_roofs(void)
+{
+    for (uint32_t slot = 0; slot < threads_count(); slot++)
+        remove_roof(thread_at(slot));
+}
