@@ -9,7 +9,6 @@
 #include <sys/vfs.h>
 
 #include "format/files.h"
-#include "format/mapping.h"
 #include "format/store.h"
 #include "format/text.h"
 #include "rank/core_choice.h"
@@ -216,7 +215,7 @@ void core_write(struct event event)
     if (core) {
         core->deadline_ms = now_ms() + rank.settings.grace * GRACE_PERCENT / 100;
         error = write_file(core, event);
-        raw_munmap(core, sizeof *core);
+        memory_unmap(core, sizeof *core);
     }
     if (error)
         say("rank %d leaves no core: %s", record->process.rank,

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "format/files.h"
-#include "format/mapping.h"
 #include "format/salvage.h"
 #include "format/text.h"
 #include "rank/dispositions.h"
@@ -92,14 +91,14 @@ static struct node_page *map_shared_page(void)
         if (fd < 0)
             return NULL;
         bool locked = lock_for_use(fd);
-        void *page = MAP_FAILED;
+        void *page = NULL;
         if (locked && syscall(SYS_fallocate, fd, 0, 0, sizeof(struct node_page)) == 0)
-            page = raw_mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+            page = memory_map_file(fd, sizeof(struct node_page));
         else if (locked)
             unlink(page_path);
         file_close(fd);
         if (locked)
-            return page == MAP_FAILED ? NULL : page;
+            return page;
         pause_ms(1);
     }
     return NULL;
@@ -179,7 +178,7 @@ static bool sit_on(struct node_page *page, enum membership membership, bool *fir
         set_up_page(page, record->process.job, membership);
     struct seat *seat = take_seat(page);
     if (!seat) {
-        raw_munmap(page, sizeof *page);
+        memory_unmap(page, sizeof *page);
         return false;
     }
     struct node_page *old = job.page; /* stays mapped: the monitor may be waiting on it */
@@ -209,7 +208,7 @@ bool job_join(enum membership membership)
         unlink(page_path);
     struct node_page *page = find_page(membership);
     if (seat_of(page, record->process.rank)) { /* we have only inherited a launcher's variables */
-        raw_munmap(page, sizeof *page);
+        memory_unmap(page, sizeof *page);
         launch.launched = false;
         page = find_page(membership);
     }
@@ -283,11 +282,11 @@ static struct node_page *map_page_of(const struct process *process)
     int fd = file_open_own(node_page_path(process->job, process->host, page_path), O_RDWR, &status);
     if (fd < 0)
         return NULL;
-    void *page = MAP_FAILED;
+    void *page = NULL;
     if (status.st_size == sizeof(struct node_page) && flock(fd, LOCK_SH | LOCK_NB) == 0)
-        page = raw_mmap(NULL, sizeof(struct node_page), PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+        page = memory_map_file(fd, sizeof(struct node_page));
     file_close(fd);
-    return page == MAP_FAILED ? NULL : page;
+    return page;
 }
 
 void job_leave_after_exec(void)
@@ -310,7 +309,7 @@ void job_leave_after_exec(void)
 void job_abandon(void)
 {
     if (job.page && page_path[0])
-        raw_munmap(job.page, sizeof *job.page);
+        memory_unmap(job.page, sizeof *job.page);
     job = (struct job){.left = true};
     page_path[0] = '\0';
 }

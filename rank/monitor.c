@@ -190,9 +190,11 @@ static void start_thread(void)
     /* The program's thread-local variables are carved out of every thread's stack. */
     size_t (*least_stack)(const pthread_attr_t *) =
         symbol_find(RTLD_DEFAULT, "__pthread_get_minstack");
-    if (least_stack && !may_be_last)
-        pthread_attr_setstacksize(&attributes,
-                                  page_ceiling(least_stack(&attributes)) + STACK_BYTES);
+    size_t size =
+        least_stack && !may_be_last ? page_ceiling(least_stack(&attributes)) + STACK_BYTES : 0;
+    void *stack = size ? memory_map(size) : NULL; /* glibc's has no fence above */
+    if (stack)
+        pthread_attr_setstack(&attributes, stack, size);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
     sigset_t all;

@@ -102,12 +102,12 @@ static struct record *map_file(const struct record *layout)
         record_path[0] = '\0';
         return NULL;
     }
-    void *mapping = MAP_FAILED;
+    void *mapping = NULL;
     if (flock(fd, LOCK_EX) == 0 && ftruncate(fd, (off_t)record_size) == 0 &&
         reserve_essentials(fd, layout))
-        mapping = raw_mmap(NULL, record_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd);
+        mapping = memory_map_file(fd, record_size);
     file_close(fd);
-    if (mapping != MAP_FAILED)
+    if (mapping)
         return mapping;
     record_unlink();
     record_path[0] = '\0';

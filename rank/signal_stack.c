@@ -1,6 +1,5 @@
 #include "rank/signal_stack.h"
 
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,12 +23,10 @@ void signal_stack_install(struct thread *thread)
 {
     set_stack(NULL, &thread->program_signal_stack);
     if (!thread->signal_stack.ss_sp) {
-        char *memory = memory_map(PAGE_BYTES + SIGNAL_STACK_BYTES);
+        char *memory = memory_map(SIGNAL_STACK_BYTES);
         if (!memory)
             return;
-        mprotect(memory, PAGE_BYTES, PROT_NONE);
-        thread->signal_stack =
-            (stack_t){.ss_sp = memory + PAGE_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+        thread->signal_stack = (stack_t){.ss_sp = memory, .ss_size = SIGNAL_STACK_BYTES};
     }
     if (!is_ample(&thread->program_signal_stack))
         set_stack(&thread->signal_stack, NULL);

@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "format/mapping.h"
 #include "format/run_folder.h"
 #include "format/text.h"
 #include "rank/system.h"
@@ -138,6 +137,6 @@ int spawn_command(const char *const *arguments, uint64_t limit_ms)
     signal_mask(SIG_SETMASK, &all, &old);
     run_and_wait(be_go_between, &child, child.stack + (size_t)2 * STACK_BYTES);
     signal_mask(SIG_SETMASK, &old, NULL);
-    raw_munmap(child.stack, (size_t)2 * STACK_BYTES);
+    memory_unmap(child.stack, (size_t)2 * STACK_BYTES);
     return child.status;
 }

@@ -107,6 +107,15 @@ check_exceptions() {
     done
 }
 
+@test "an overrun of a large array stops before the library's own memory" {
+    compile endings/programs/overrun_mapped.c none gcc
+    for arguments in {140000,1000000,30000000}\ {1,-1}\ {early,late}; do
+        # shellcheck disable=SC2086  # three words
+        end_job none 1 OMP_NUM_THREADS=1 "$APP" $arguments
+        assert_ending crash 0 overrun
+    done
+}
+
 @test "a broken pipe is a crash only within an MPI job" {
     compile endings/programs/crash.c none gcc -DNO_MPI -lm
     launch none 1 env --default-signal=PIPE "$APP" pipe
