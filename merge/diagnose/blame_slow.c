@@ -185,6 +185,38 @@ static const char *blame_idle_partners(struct verdict *verdict, struct waits *wa
     return words("%s running outside MPI, with a transfer still open.", they_are(verdict));
 }
 
+static bool waits_for_unknown(const struct waiter *waiter)
+{
+    return waiter->call && (waiter->call->flags & CALL_UNKNOWN_REQUEST) && waiter->node->moves;
+}
+
+/* Such a request has no peer that we know of, so the ranks that are still at work are a guess. */
+static const char *blame_for_unknown_requests(struct verdict *verdict, const struct waits *waits)
+{
+    bool any = false;
+    list_each (waiter, waits->waiters)
+        any |= waits_for_unknown(*waiter);
+    if (!any)
+        return NULL;
+    list_each (waiter, waits->waiters)
+        if (!waiter_is_waiting(*waiter) && !is_in_mpi((*waiter)->thread->rank))
+            verdict_blame_for_activity(verdict, (*waiter)->thread);
+    if (verdict->culprits.count) {
+        verdict->advice = SLOW_WORK_ADVICE;
+        return words("That is a guess. %s running outside MPI, while others wait on a request that "
+                     "the library does not follow.",
+                     they_are(verdict));
+    }
+    list_each (waiter, waits->waiters)
+        if (waits_for_unknown(*waiter))
+            verdict_blame_for_activity(verdict, (*waiter)->thread);
+    verdict->advice =
+        "Find the call that made the request, and check that its peers do their part.";
+    return words("%s waiting on a request that the library does not follow, such as a partitioned "
+                 "transfer or a persistent collective.",
+                 they_are(verdict));
+}
+
 /* What is left is a transfer or a collective that is under way, or a task that is detached. */
 static const char *blame_the_unseen(struct verdict *verdict, const struct waits *waits)
 {
@@ -214,6 +246,7 @@ const char *blame_the_slow(struct verdict *verdict, struct waits *waits)
     reason = reason ? reason : blame_callbacks(verdict, waits);
     reason = reason ? reason : blame_unequal_sizes(verdict, waits);
     reason = reason ? reason : blame_idle_partners(verdict, waits);
+    reason = reason ? reason : blame_for_unknown_requests(verdict, waits);
     return reason ? reason : blame_the_unseen(verdict, waits);
 }
 

@@ -49,6 +49,10 @@ silent() {
     stall finalize-callback 2 "Look at rank @1 .* a function of the program that MPI has called"
 }
 
+@test "behind a request that is not followed, the rank that works is a guess" {
+    MPI=mpich SPLIT=0 stall persistent-collective 3 "Look at rank 1 .* That is a guess"
+}
+
 @test "a poller may give up" {
     stall poller-gives-up 2 "Look at rank @1 .* because rank @1 polls"
 }

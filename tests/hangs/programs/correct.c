@@ -13,6 +13,20 @@ static void slow_rank(void)
         SEND(rank - 1, 0);
 }
 
+#if MPI_VERSION >= 4
+static void persistent_collective(void)
+{
+    static int sum;
+    MPI_Request request;
+    MPI_Allreduce_init(&rank, &sum, 1, MPI_INT, MPI_SUM, comm, MPI_INFO_NULL, &request);
+    if (rank == 1)
+        linger();
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+    MPI_Request_free(&request);
+}
+#endif
+
 static void slow_then_stuck(void)
 {
     slow_rank();
@@ -241,6 +255,9 @@ int main(int argc, char **argv)
         {"nobody-waits", nobody_waits, MPI_THREAD_FUNNELED},
         {"last-rank-works", last_rank_works, MPI_THREAD_FUNNELED},
         {"all-work", all_work},
+#if MPI_VERSION >= 4
+        {"persistent-collective", persistent_collective},
+#endif
         {0},
     };
     return run_mode(argc, argv, modes);
