@@ -148,38 +148,21 @@ struct sigaction disposition_deliver(int signal)
     return action;
 }
 
-static void mask_one(int how, int signal)
+static void restore_default(int signal, int how)
 {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, signal);
-    signal_mask(how, &set, NULL);
-}
-
-static void restore_default(int signal, int how)
-{
     LIBC(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    mask_one(how, signal);
-}
-
-static void send_again(const siginfo_t *info)
-{
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info) != 0)
-        tgkill(getpid(), gettid(), info->si_signo);
-}
-
-void disposition_hold_back(const siginfo_t *info, ucontext_t *context)
-{
-    mask_one(SIG_BLOCK, info->si_signo);
-    sigaddset(&context->uc_sigmask, info->si_signo);
-    send_again(info);
+    signal_mask(how, &set, NULL);
 }
 
 void disposition_die_on_return(const siginfo_t *info, ucontext_t *context)
 {
     restore_default(info->si_signo, SIG_BLOCK);
     sigdelset(&context->uc_sigmask, info->si_signo);
-    send_again(info);
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info->si_signo, info) != 0)
+        tgkill(getpid(), gettid(), info->si_signo);
 }
 
 void disposition_die_now(int signal)

@@ -33,9 +33,6 @@ struct sigaction disposition_deliver(int signal);
 /* Blocks all signals on this thread but those without which a failure could not be reported. */
 void dispositions_open_only_ours(sigset_t *old_mask);
 
-/* Leaves the signal pending, and blocked in `context`. */
-void disposition_hold_back(const siginfo_t *info, ucontext_t *context);
-
 /* The signal takes its default action as the running handler returns, so that a core file shows
  * the place where it struck. */
 void disposition_die_on_return(const siginfo_t *info, ucontext_t *context);

@@ -1,5 +1,7 @@
 #include "rank/handler_mask.h"
 
+#include <unistd.h>
+
 #include "rank/machine.h"
 #include "rank/record.h"
 #include "rank/signal_stack.h"
@@ -9,6 +11,7 @@ static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
 static THREAD_LOCAL struct running_handler {
     uint32_t blocked; /* a bit for each signal's number */
+    uint32_t pending;
     const ucontext_t *context;
     struct registers registers;
 } handler;
@@ -45,13 +48,28 @@ static uint32_t blocked_at(uintptr_t sp)
     return memcmp(&now, &handler.registers, sizeof now) == 0 ? handler.blocked : 0;
 }
 
-static void open_faults(void)
+static void add_faults(sigset_t *mask, uint32_t bits)
+{
+    for (size_t i = 0; i < LENGTH_OF(faults); i++)
+        if (bits >> faults[i] & 1)
+            sigaddset(mask, faults[i]);
+}
+
+static void set_real_mask(int how, uint32_t bits)
 {
     sigset_t mask;
     sigemptyset(&mask);
+    add_faults(&mask, bits);
+    if (bits)
+        signal_mask(how, &mask, NULL);
+}
+
+static void send_pending(uint32_t bits)
+{
+    handler.pending &= ~bits;
     for (size_t i = 0; i < LENGTH_OF(faults); i++)
-        sigaddset(&mask, faults[i]);
-    signal_mask(SIG_UNBLOCK, &mask, NULL);
+        if (bits >> faults[i] & 1)
+            tgkill(getpid(), gettid(), faults[i]);
 }
 
 void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context)
@@ -64,24 +82,37 @@ void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, uco
     struct registers registers = machine_registers(context);
     struct running_handler outer = handler;
     outer.blocked = blocked_at(registers.value[REGISTER_SP]);
+    outer.pending &= outer.blocked;
     sigset_t mask = action->sa_mask;
     if (!(action->sa_flags & SA_NODEFER))
         sigaddset(&mask, info->si_signo);
-    handler = (struct running_handler){outer.blocked | faults_in(&mask), context, registers};
-    if (handler.blocked)
-        open_faults();
+    handler = (struct running_handler){outer.blocked | faults_in(&mask), outer.pending, context,
+                                       registers};
+    set_real_mask(SIG_UNBLOCK, handler.blocked);
     handler_call(action, info, context);
+    outer.pending = handler.pending;
     handler = outer;
+    /* They strike as our own handler returns, unless the caller takes them first. */
+    uint32_t due = handler.pending & ~handler.blocked;
+    set_real_mask(SIG_BLOCK, due);
+    send_pending(due);
 }
 
 void handler_mask_follow(int how, const sigset_t *set, sigset_t *old)
 {
     uint32_t blocked = blocked_at((uintptr_t)__builtin_frame_address(0));
-    if (blocked && set && how != SIG_BLOCK)
+    if (!blocked)
+        return;
+    if (old)
+        add_faults(old, blocked);
+    if (set && how != SIG_BLOCK)
         handler.blocked &= how == SIG_UNBLOCK ? ~faults_in(set) : faults_in(set);
-    for (size_t i = 0; old && i < LENGTH_OF(faults); i++)
-        if (blocked >> faults[i] & 1)
-            sigaddset(old, faults[i]);
+    send_pending(handler.pending & ~handler.blocked);
+}
+
+void handler_mask_hold_back(int signal)
+{
+    handler.pending |= 1U << signal;
 }
 
 bool handler_mask_blocks(int signal, uintptr_t sp)

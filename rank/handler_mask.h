@@ -20,5 +20,7 @@ void handler_mask_follow(int how, const sigset_t *set, sigset_t *old);
 
 /* Whether the code that has the stack pointer `sp` runs under a handler that blocks the signal. */
 bool handler_mask_blocks(int signal, uintptr_t sp);
+/* Keeps such a signal until the handler returns or unblocks it. */
+void handler_mask_hold_back(int signal);
 
 #endif

@@ -177,7 +177,7 @@ static bool is_worth_a_report(int signal)
 static void treat_as_blocked(struct fault *fault, siginfo_t *info, ucontext_t *context)
 {
     if (info->si_code <= 0) {
-        disposition_hold_back(info, context);
+        handler_mask_hold_back(info->si_signo);
         return;
     }
     if (rank_is_armed_here())

@@ -38,7 +38,8 @@ teardown() { job_teardown; }
 
 @test "a handler has its own signal blocked, and a fault in it does not cost the verdict" {
     compile endings/programs/recover.c openmpi gcc
-    for row in "print-and-fault 139 1" "unblock-and-fault 7 2" "raise 139 1"; do
+    for row in "print-and-fault 139 1" "unblock-and-fault 7 2" "raise 139 1" "raise-and-fault 139 1" \
+        "raise-unblock-and-fault 139 1"; do
         end_job openmpi 2 "$APP" "${row%% *}"
         assert_ending crash 1 fault
         assert_equal "$status $(grep -c '^in the handler' <<<"$output")" "${row#* }"

@@ -97,7 +97,7 @@ teardown() { job_teardown; }
     done
     for share in 50% '50 %' 50 0.5; do
         use_stack gcc "HYBRID_STACK_CRITICAL=$share" OMP_STACKSIZE=1M worker frame 600
-        assert_matches "$output" 'has used 5[0-9]%'
+        assert_matches "$output" 'has used (5[89]|6[01])%'
     done
     for flag in --stack-grow={512,on,1X,-1G} --stack-critical={0,101%,high}; do
         run hybrid run "$flag" true

@@ -60,8 +60,16 @@ static void fault_again(int signal_number)
     dprintf(STDOUT_FILENO, "in the handler\n");
     if (entries++)
         _exit(7);
+    if (is("raise-and-fault"))
+        raise(signal_number);
     if (is("unblock-and-fault"))
         sigprocmask(SIG_UNBLOCK, &own, NULL);
+    if (is("raise-unblock-and-fault")) {
+        signal(signal_number, SIG_DFL);
+        raise(signal_number);
+        sigprocmask(SIG_UNBLOCK, &own, NULL);
+        _exit(8);
+    }
     *nowhere = 3;
 }
 
