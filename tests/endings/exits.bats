@@ -100,6 +100,14 @@ teardown() { job_teardown; }
     done
 }
 
+@test "a whole team that exits at once has one verdict" {
+    for build in openmpi:gcc mpich:clang; do
+        compile endings/programs/leave.c "${build%:*}" "${build#*:}"
+        end_job "${build%:*}" 2 WHOLE_TEAM=1 OMP_NUM_THREADS=4 "$APP" exit 3
+        assert_ending early-exit 1 exit
+    done
+}
+
 @test "so is a return from main, with status 0 too" {
     for mpi in "${MPIS[@]}"; do
         compile endings/programs/leave.c "$mpi" gcc

@@ -87,8 +87,11 @@ int main(int argc, char **argv)
     if (is("all-abort"))
         MPI_Abort(MPI_COMM_WORLD, status); // all-abort
 #pragma omp parallel
-    if (rank == 1 && omp_get_thread_num() == 1)
-        leave();
+    {
+#pragma omp barrier
+        if (rank == 1 && (omp_get_thread_num() == 1 || getenv("WHOLE_TEAM")))
+            leave();
+    }
     MPI_Barrier(MPI_COMM_WORLD);
 
     if (is("atexit"))
