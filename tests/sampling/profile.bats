@@ -120,7 +120,7 @@ $outer;$inner;descend;helper;descend;helper;descend;helper;descend"
 }
 
 @test "sampling is off by default, and hybrid profile says what is wrong" {
-    sampled gcc -O1 links HYBRID_SAMPLE=0 HYBRID_DUMP=always
+    sampled gcc -O1 states HYBRID_SAMPLE=0 HYBRID_DUMP=always
     run hybrid profile
     assert_equal "$status" 1
     assert_matches "$output" 'no samples. Run the job with HYBRID_SAMPLE=100'

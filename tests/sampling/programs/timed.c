@@ -1,8 +1,10 @@
 /* Spends time in known places. The argument says which. */
 #include <errno.h>
+#include <glob.h>
 #include <omp.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <time.h>
@@ -25,6 +27,29 @@ KEPT burn(long microseconds)
         for (volatile int i = 0; i < 20000; i++)
             continue;
 }
+
+/* How often the library's monitor has gone to sleep. */
+static long monitor_rounds(void)
+{
+    glob_t threads;
+    long rounds = 0;
+    glob("/proc/self/task/*/status", 0, NULL, &threads);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char text[4096] = "";
+        FILE *file = fopen(threads.gl_pathv[i], "r");
+        if (file && fread(text, 1, sizeof text - 1, file) && strstr(text, "hybrid-monitor"))
+            rounds = strtol(strchr(strstr(text, "voluntary_ctxt_switches"), '\t'), NULL, 10);
+        if (file)
+            fclose(file);
+    }
+    globfree(&threads);
+    return rounds;
+}
+
+/* On a busy machine, the monitor can be held up for the whole of one burn. */
+#define BURN_UNTIL_SAMPLED(microseconds)                                  \
+    for (long enough = monitor_rounds() + 10; monitor_rounds() < enough;) \
+    burn(microseconds)
 
 KEPT doze(long microseconds)
 {
@@ -88,7 +113,7 @@ KEPT helper(int depth, int deferred)
 KEPT descend(int depth, int deferred)
 {
     if (depth == 0)
-        burn(60000);
+        BURN_UNTIL_SAMPLED(60000);
     else
         helper(depth, deferred);
     AFTERWARDS();
@@ -115,7 +140,7 @@ KEPT links(int length)
 #pragma omp single
 #pragma omp taskloop num_tasks(2) // LOOP
         for (int i = 0; i < 2; i++) {
-            burn(40000);
+            BURN_UNTIL_SAMPLED(40000);
             AFTERWARDS();
         }
     }
