@@ -20,7 +20,7 @@
 #include "rank/stack_watch.h"
 #include "rank/system.h"
 
-enum { ABORT_STATUS = 124, OTHER_NODES_TIDYING_MS = 150, FIRST_EXIT_MS = 1000 };
+enum { ABORT_STATUS = 124, OTHER_NODES_TIDYING_MS = 150, MOST_THREADS_IN_EXIT = 256 };
 
 static struct {
     uint32_t called;
@@ -116,8 +116,9 @@ static void end_cleanly(int status)
         thread_adopt();
         errand_call(take_last_dump, NULL);
     }
+    bool is_second_thread = LOAD(job.left);
     job_leave();
-    if (ends_the_others)
+    if (ends_the_others || is_second_thread)
         job_await_tidying();
 }
 
@@ -140,12 +141,17 @@ static void judge(int status, const char *function)
 static void judge_last(int status, void *unused)
 {
     (void)unused;
-    judge(status, LOAD(exiting.called) ? "exit" : "");
+    static THREAD_LOCAL bool has_judged;
+    if (!SWAP(has_judged, true))
+        judge(status, LOAD(exiting.called) ? "exit" : "");
 }
 
+/* Threads in exit() share out the handlers, and the first to find none left ends the process. So
+ * when a whole team runs STOP, each must find one of ours. */
 void endings_prepare(void)
 {
-    on_exit(judge_last, NULL);
+    for (int i = 0; i < MOST_THREADS_IN_EXIT; i++)
+        on_exit(judge_last, NULL);
 }
 
 /* MPICH's answer to a call before MPI_Init or after MPI_Finalize. */
@@ -156,30 +162,17 @@ static bool is_refusal_by_mpi(int status, uintptr_t caller)
            caller_library(caller) == LIBRARY_MPI;
 }
 
-/* Threads in exit() share out the handlers, and the first to find none left ends the process, with
- * ours still running. So later threads give the first its time, as when a whole team runs STOP. */
-static void note_exit(int status)
-{
-    static uint32_t first_tid;
-    if (REPLACE(first_tid, 0, gettid())) {
-        exiting.thread = this_thread->state->id;
-        exiting.status = status;
-        exiting.wall_ns = instant_now().wall_ns;
-        STORE(exiting.called, true);
-    } else if (LOAD(first_tid) != (uint32_t)gettid()) {
-        pause_ms(FIRST_EXIT_MS);
-        judge(status, "exit");
-    }
-}
-
 EXPORT void exit(int status)
 {
     if (rank_is_armed_here() && is_refusal_by_mpi(status, RETURN_ADDRESS)) {
         failure_report(&(struct cause){.kind = CAUSE_MPI_ERROR});
     } else if (rank_is_armed_here() && is_under_fault_handler()) {
         judge(status, "exit"); /* now: after a fault, the exit handlers may well hang */
-    } else if (rank_is_armed_here() && thread_adopt()) {
-        note_exit(status);
+    } else if (rank_is_armed_here() && thread_adopt() && !LOAD(exiting.called)) {
+        exiting.thread = this_thread->state->id;
+        exiting.status = status;
+        exiting.wall_ns = instant_now().wall_ns;
+        STORE(exiting.called, true);
     }
     LIBC(exit)(status);
     __builtin_unreachable();

@@ -78,12 +78,23 @@ static void explain_mpi_error(struct verdict *verdict, const char *who, const ch
                                              : "Check the arguments of that call.";
 }
 
+/* err() and error() call exit() inside libc, which the rank cannot tell from a return from main.
+ * After that, the program's only frame is the outermost. */
+static bool is_below_program(const struct thread_dump *thread)
+{
+    for (size_t i = 0; thread && i + 1 < thread->frames.count; i++)
+        if (library_at(thread->rank, thread->frames.items[i].pc) == LIBRARY_PROGRAM)
+            return true;
+    return false;
+}
+
 static void explain_exit(struct verdict *verdict, const struct cause *cause,
                          const struct thread_dump *thread, const char *who)
 {
     const char *how = cause->subject[0]
                           ? words("called %s", words_foreign(cause->subject, SIZE_MAX))
-                          : "returned from main";
+                      : is_below_program(thread) ? "called exit"
+                                                 : "returned from main";
     bool is_runtime_error = false;
     for (size_t i = 0; thread && i < thread->frames.count; i++) {
         const char *function = symbolize_frame(thread->rank, &thread->frames.items[i])->function;

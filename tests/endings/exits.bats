@@ -103,8 +103,11 @@ teardown() { job_teardown; }
 @test "a whole team that exits at once has one verdict" {
     for build in openmpi:gcc mpich:clang; do
         compile endings/programs/leave.c "${build%:*}" "${build#*:}"
-        end_job "${build%:*}" 2 WHOLE_TEAM=1 OMP_NUM_THREADS=4 "$APP" exit 3
-        assert_ending early-exit 1 exit
+        for how in exit errx; do
+            end_job "${build%:*}" 2 WHOLE_TEAM=1 OMP_NUM_THREADS=4 "$APP" $how 3
+            assert_ending early-exit 1 $how
+            assert_summary 'called exit'
+        done
     done
 }
 

@@ -1,5 +1,6 @@
 // usage: leave HOW [STATUS]
 // Rank 1 leaves the job, or has MPI end it, at the line marked HOW.
+#include <err.h>
 #include <mpi.h>
 #include <omp.h>
 #include <stdio.h>
@@ -41,6 +42,8 @@ static void leave(void)
 {
     if (is("exit"))
         exit(status); // exit
+    if (is("errx"))
+        errx(status, "giving up"); // errx
     if (is("_exit"))
         _exit(status); // _exit
     if (is("quick_exit"))
