@@ -4,9 +4,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "format/mapping.h"
 #include "format/stacks.h"
 #include "rank/maps.h"
 #include "rank/rank.h"
@@ -88,9 +87,10 @@ void stack_find_own(struct thread_state *state)
     follow_limit(state);
 }
 
+/* msync() would do, but Valgrind reports it for reading undefined bytes. */
 static bool is_mapped(uintptr_t low, uintptr_t high)
 {
-    return syscall(SYS_msync, low, high - low, MS_ASYNC) == 0;
+    return raw_madvise((void *)low, high - low, MADV_NORMAL) == 0;
 }
 
 /* The main thread's stack is mapped only as far as it has grown, with a gap below. */
