@@ -72,10 +72,17 @@ static void send_pending(uint32_t bits)
             tgkill(getpid(), gettid(), faults[i]);
 }
 
+/* Not on a thread that had no signal stack as the fault struck. And where we do not stand in front
+ * of sigaction(), we learn that a handler gives up only by its pending signal. */
+__attribute__((noinline)) static bool can_keep_track(void)
+{
+    return this_thread && fault_is_current(this_thread, (uintptr_t)__builtin_frame_address(0)) &&
+           !(record->process.obstacles & OBSTACLE_LOADED_LATE);
+}
+
 void handler_call_for_fault(const struct sigaction *action, siginfo_t *info, ucontext_t *context)
 {
-    /* Not in front of sigaction(), we learn that a handler gives up only by its pending signal. */
-    if (!this_thread || (record->process.obstacles & OBSTACLE_LOADED_LATE)) {
+    if (!can_keep_track()) {
         handler_call(action, info, context);
         return;
     }

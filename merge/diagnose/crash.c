@@ -45,6 +45,21 @@ bool is_in_callback(const struct thread_dump *thread)
     return false;
 }
 
+/* The call that the thread is in may be one that a signal handler has made since. */
+static bool struck_inside_mpi(const struct thread_dump *thread)
+{
+    if (!thread || thread_doing(thread) != DOING_MPI || is_in_callback(thread))
+        return false;
+    list_each (frame, thread->frames) {
+        const struct place *place = symbolize_frame(thread->rank, frame);
+        if (place->library == LIBRARY_MPI || place->library == LIBRARY_HYBRID)
+            return true;
+        if (place->library == LIBRARY_PROGRAM && place->line)
+            return false;
+    }
+    return true;
+}
+
 /* Returning to such an address faults in the returning function, and gives no address. A function
  * without a line may be in assembly, whose caller the unwinder can get wrong. */
 static bool returns_to_no_address(const struct cause *cause, const struct thread_dump *thread)
@@ -95,7 +110,7 @@ static const char *crash_advice(const struct cause *cause, const struct thread_d
         return strstr(cause->text, "Assertion")
                    ? "Find out why the asserted condition does not hold."
                    : "The program gave up; its own output may say why.";
-    if (thread && thread_doing(thread) == DOING_MPI && !is_in_callback(thread))
+    if (struck_inside_mpi(thread))
         return "It failed inside MPI: check the buffers, counts and handles that this call was "
                "given.";
     if (cause->signal == SIGPIPE)

@@ -181,6 +181,18 @@ static const char *main_thread_caveat(const struct stack_use *use,
                  words_bytes(size), stack_advice(STACK_ULIMIT, remedy->size, advice));
 }
 
+static const char *before_trying(const struct stack_use *use, bool is_recursion)
+{
+    uint64_t memory = use->thread->rank->process.memory_limit;
+    if (is_recursion)
+        return "Check that the recursion ends. If it does, try";
+    if (!use->size || !memory || use->used <= memory)
+        return "Try";
+    return words("That is more than the %s of memory there, so check the sizes of that function's "
+                 "arrays. If they are right, try",
+                 words_bytes(memory));
+}
+
 static void advise(struct verdict *verdict, const struct stack_use *use, bool is_recursion)
 {
     const struct process *process = &use->thread->rank->process;
@@ -198,10 +210,8 @@ static void advise(struct verdict *verdict, const struct stack_use *use, bool is
         fix = words("HYBRID_STACK_GROW=%luM", remedy->size >> 20);
         obstacle = use->source == STACK_ULIMIT ? obstacle : NULL;
     }
-    verdict->advice = words_join(
-        words("%s %s.", is_recursion ? "Check that the recursion ends. If it does, try" : "Try",
-              fix),
-        " ", obstacle);
+    verdict->advice =
+        words_join(words("%s %s.", before_trying(use, is_recursion), fix), " ", obstacle);
     if (!is_recursion)
         verdict->advice = words_join(verdict->advice, " ", main_thread_caveat(use, remedy));
     if (use->size && !obstacle && !is_recursion && !process->stack_grow &&

@@ -55,6 +55,20 @@ teardown() { job_teardown; }
     assert_summary 'After it, rank 0 failed in another way: MPI_Abort with code 9'
 }
 
+@test "a fault is not laid on the MPI call in which its handler hangs" {
+    compile endings/programs/recover.c openmpi gcc
+    end_job openmpi 2 HYBRID_GRACE=4 "$APP" finalize
+    assert_ending crash 1 fault
+    assert_summary '^Check the indices'
+}
+
+@test "a fault after a thread has given up its signal stack is the cause, not the MPI's raise()" {
+    compile endings/programs/recover.c openmpi gcc
+    end_job openmpi 2 "$APP" destructor
+    assert_ending crash 1 destructor
+    assert_summary 'SIGSEGV, write to address 0x0'
+}
+
 @test "a handler that never ends is given up on" {
     compile endings/programs/recover.c openmpi gcc
     end_job openmpi 2 HYBRID_GRACE=4 "$APP" stuck

@@ -29,6 +29,11 @@ teardown() { job_teardown; }
     assert_matches "$TEXT" 'Try OMP_STACKSIZE=32M;.* its 8 MiB will not do: .ulimit -s 32768.\.'
 }
 
+@test "a frame larger than the node's memory is first suspected of a wrong size" {
+    use_stack gcc worker frame $((8 << 30))
+    assert_matches "$output" '^That is more than the .* of memory there, so check'
+}
+
 @test "a frame that probes its pages is stopped at the edge, and is still named" {
     for compiler in gcc clang; do
         compile stacks/programs/stacks.c none $compiler -fstack-clash-protection

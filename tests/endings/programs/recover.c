@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -94,6 +95,8 @@ static void on_fault(int signal_number)
         abort();
     if (is("mpi-abort"))
         MPI_Abort(MPI_COMM_WORLD, 9);
+    if (is("finalize"))
+        MPI_Finalize();
     if (is("slow"))
         die_slowly(signal_number);
     while (is("stuck"))
@@ -126,6 +129,20 @@ static int pass_time(void)
     return cut_short;
 }
 
+static void fail_at_thread_exit(void *unused)
+{
+    (void)unused;
+    *nowhere = 4; // destructor
+}
+
+static void *set_key(void *unused)
+{
+    static pthread_key_t key;
+    pthread_key_create(&key, fail_at_thread_exit);
+    pthread_setspecific(key, &key);
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     int level, rank, survived = 0;
@@ -141,6 +158,11 @@ int main(int argc, char **argv)
         sabotage = 1;
         signal(SIGILL, SIG_DFL);
         __builtin_trap();
+    }
+    if (rank == 1 && is("destructor")) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, set_key, NULL);
+        pthread_join(thread, NULL);
     }
     if (rank == 1) {
         signal(SIGSEGV, on_fault);
