@@ -20,7 +20,12 @@
 #include "rank/stack_watch.h"
 #include "rank/system.h"
 
-enum { ABORT_STATUS = 124, OTHER_NODES_TIDYING_MS = 150, MOST_THREADS_IN_EXIT = 256 };
+enum {
+    ABORT_STATUS = 124,
+    OTHER_NODES_TIDYING_MS = 150,
+    FINALIZING_LEAD_MS = 150,
+    MOST_THREADS_IN_EXIT = 256
+};
 
 static struct {
     uint32_t called;
@@ -94,6 +99,10 @@ _Noreturn void ending_abort_job(void)
     /* The node's ranks go at one moment, which the first writes over the word's 1. */
     REPLACE(job.page->words[WORD_ABORT], 1, ((uint32_t)now_ms() + TIDYING_MS) | 2);
     int32_t left_ms = (int32_t)(job_word(WORD_ABORT) - (uint32_t)now_ms());
+    /* Those in MPI_Finalize go before. If they die together with the ranks that they wait for, Open
+     * MPI 4's mpirun at times crashes or never returns, in PMIx_server_finalize(). */
+    if (LOAD(record->process.mpi_state) == MPI_ENDING)
+        left_ms -= FINALIZING_LEAD_MS;
     if (left_ms > 0)
         pause_ms(min_u64(left_ms, TIDYING_MS));
     for (;;)
