@@ -8,11 +8,10 @@
 enum { SMALLEST_STACK_BYTES = 1 << 20 };
 
 /* A thread without our guard is on the program's own memory, or the program has its own plans. */
-static bool can_spare_roof(const struct thread_state *state)
+bool stack_gets_roof(size_t size, size_t guard)
 {
-    return state->stack_guard > PAGE_BYTES &&
-           state->stack_guard == page_ceiling(rank.settings.stack_guard) &&
-           state->stack_high - state->stack_low >= SMALLEST_STACK_BYTES;
+    return guard > PAGE_BYTES && guard == page_ceiling(rank.settings.stack_guard) &&
+           size >= SMALLEST_STACK_BYTES;
 }
 
 static void remove_roof(void *value)
@@ -27,7 +26,7 @@ static void remove_roof(void *value)
  * of thread-local data run, whose frames lie where it is. */
 __attribute__((noinline)) static void *run_below_roof(struct thread *thread)
 {
-    char room[2 * PAGE_BYTES];
+    char room[ROOF_BYTES];
     void *result;
     pthread_cleanup_push(remove_roof, thread);
     thread->roof = page_ceiling((uintptr_t)room);
@@ -40,9 +39,11 @@ __attribute__((noinline)) static void *run_below_roof(struct thread *thread)
 
 void *stack_run_under_roof(struct thread *thread)
 {
+    const struct thread_state *state = thread->state;
     errno = 0;
-    return can_spare_roof(thread->state) ? run_below_roof(thread)
-                                         : thread->routine(thread->argument);
+    return stack_gets_roof(state->stack_high - state->stack_low, state->stack_guard)
+               ? run_below_roof(thread)
+               : thread->routine(thread->argument);
 }
 
 void stack_remove_all_roofs(void)

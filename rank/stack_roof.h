@@ -6,7 +6,12 @@
 
 #include "rank/threads.h"
 
-/* Calls the routine of the calling thread, below a roof if its stack can spare one. */
+/* What a roof takes of a stack. The stack gets as much again at its far end, which is not shown. */
+enum { ROOF_BYTES = 2 * PAGE_BYTES };
+
+bool stack_gets_roof(size_t size, size_t guard);
+
+/* Calls the routine of the calling thread, below a roof if its stack gets one. */
 void *stack_run_under_roof(struct thread *thread);
 
 /* In a forked child, where glibc hands out the stacks of the other threads again. */

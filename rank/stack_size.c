@@ -15,6 +15,7 @@
 #include "rank/modules.h"
 #include "rank/rank.h"
 #include "rank/record.h"
+#include "rank/stack_roof.h"
 
 uint64_t stack_growth_limit(void)
 {
@@ -92,7 +93,9 @@ static int create_with_room(pthread_t *handle, const pthread_attr_t *asked, void
     for (size_t i = 0; error && i < LENGTH_OF(plans); i++) {
         /* It shares the original's affinity and signal masks, and so is not destroyed. */
         pthread_attr_t changed = *asked;
-        pthread_attr_setstacksize(&changed, plans[i].size);
+        pthread_attr_setstacksize(
+            &changed,
+            plans[i].size + (stack_gets_roof(plans[i].size, plans[i].guard) ? ROOF_BYTES : 0));
         pthread_attr_setguardsize(&changed, plans[i].guard);
         state->stack_given = plans[i].size > size ? size : 0;
         state->stack_guard = plans[i].guard;
@@ -120,10 +123,16 @@ EXPORT int pthread_getattr_np(pthread_t handle, pthread_attr_t *attributes)
 {
     int error = NEXT(pthread_getattr_np)(handle, attributes);
     size_t guard;
-    if (!error && pthread_attr_getguardsize(attributes, &guard) == 0 && guard > PAGE_BYTES &&
-        guard == page_ceiling(rank.settings.stack_guard) && LOAD(rank.phase) == RANK_ARMED)
-        pthread_attr_setguardsize(attributes, PAGE_BYTES);
-    return error;
+    if (error || pthread_attr_getguardsize(attributes, &guard) != 0 || guard <= PAGE_BYTES ||
+        guard != page_ceiling(rank.settings.stack_guard) || LOAD(rank.phase) != RANK_ARMED)
+        return error;
+    pthread_attr_setguardsize(attributes, PAGE_BYTES);
+    void *low;
+    size_t size;
+    if (pthread_attr_getstack(attributes, &low, &size) == 0 &&
+        stack_gets_roof(size - ROOF_BYTES, guard))
+        pthread_attr_setstack(attributes, (char *)low + ROOF_BYTES, size - ROOF_BYTES);
+    return 0;
 }
 
 /* The kernel looks at the limit only as it extends the stack. So the limit is raised for one write

@@ -139,6 +139,17 @@ teardown() { job_teardown; }
     assert_untouched
 }
 
+@test "a worker can go as deep as without the library" {
+    for kibibytes in 1016 1024; do
+        use_stack gcc LD_PRELOAD= OMP_STACKSIZE=1M worker frame $kibibytes
+        without=$status
+        use_stack gcc OMP_STACKSIZE=1M worker frame $kibibytes
+        assert_equal "$status" "$without"
+        statuses+=" $status"
+    done
+    assert_equal "$statuses" " 0 139"
+}
+
 @test "growth saves workers and pthreads, and says what would have been needed" {
     for compiler in gcc clang; do
         use_stack $compiler HYBRID_STACK_GROW=1G OMP_STACKSIZE=64K nested frame 20480
