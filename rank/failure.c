@@ -19,7 +19,7 @@
 #include "rank/signal_stack.h"
 #include "rank/system.h"
 
-enum { DEADLINE_MARGIN_MS = 1000, SECOND_THREAD_MS = 5000 };
+enum { DEADLINE_MARGIN_MS = 1000, SECOND_THREAD_MS = 5000, SUSPECT_PATIENCE_MS = 1000 };
 enum { NO_FAILURE, REPORTING, REPORTED };
 
 static uint32_t stage;
@@ -171,6 +171,16 @@ static void wait_for_first_thread(void)
     pause_ms(first.signal ? SECOND_THREAD_MS : SECOND_THREAD_MS / 10);
 }
 
+/* A thread that faulted earlier may still be in a handler. Open MPI's is called only once, so a
+ * second fault, which often follows from the first, would otherwise always get here before it. */
+static void let_suspect_go_first(uint32_t own_id)
+{
+    uint64_t deadline = now_ms() + min_u64(SUSPECT_PATIENCE_MS, rank.settings.grace);
+    for (uint32_t other; (other = LOAD(suspect)) && other != own_id + 1 &&
+                         !failure_is_under_way() && now_ms() < deadline;)
+        pause_ms(1);
+}
+
 void failure_handle(struct fault *fault)
 {
     if (fault->cause.kind == CAUSE_TERMINATED && failure_is_under_way()) {
@@ -202,6 +212,8 @@ void failure_handle(struct fault *fault)
         fault->cause.thread = NO_THREAD;
     }
 
+    if (fatal.kind == CAUSE_SIGNAL)
+        let_suspect_go_first(fault->cause.thread);
     if (REPLACE(stage, NO_FAILURE, REPORTING)) {
         first = fatal;
         report(fault->cause, &fault->registers);

@@ -55,6 +55,13 @@ teardown() { job_teardown; }
     assert_summary 'After it, rank 0 failed in another way: MPI_Abort with code 9'
 }
 
+@test "of two faults in one rank, the first is the cause although its handler is slower" {
+    compile endings/programs/two_faults.c none gcc
+    end_job none 1 "$APP"
+    assert_ending crash 0 first
+    assert_summary '1 more thread of that rank failed too'
+}
+
 @test "a fault is not laid on the MPI call in which its handler hangs" {
     compile endings/programs/recover.c openmpi gcc
     end_job openmpi 2 HYBRID_GRACE=4 "$APP" finalize
