@@ -25,8 +25,9 @@ struct seat {
     int32_t rank;
     int32_t pid;
     uint32_t mpi_state;
-    uint32_t dumped[EVENT_KINDS]; /* number of the latest event of each kind that it answered */
-    uint32_t failing;             /* a handler of the program is deciding on a fatal signal */
+    uint32_t dumped[EVENT_KINDS];    /* number of the latest event of each kind that it answered */
+    uint32_t in_refuge[EVENT_KINDS]; /* whether that answer went there */
+    uint32_t failing;                /* a handler of the program is deciding on a fatal signal */
     uint32_t waiting;
     uint64_t quiet_ms;
     uint64_t heartbeat_ms; /* monotonic */

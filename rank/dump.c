@@ -18,7 +18,6 @@ static uint32_t busy;
 static struct dump_writer writer;
 static struct backtrace backtrace;
 static bool keeping_parked;
-static uint32_t went_to_refuge[EVENT_KINDS];
 
 static bool lock(void)
 {
@@ -87,7 +86,7 @@ static void take_dump(const struct dump_order *order)
         say("warning: rank %d cannot write its dump: %s", record->process.rank, error_text(error));
     else if (with_core)
         core_write(order->event);
-    went_to_refuge[order->event.kind] = relocated;
+    STORE(job.seat->in_refuge[order->event.kind], relocated);
     keeping_parked |= order->keep_parked;
     if (!keeping_parked)
         capture_release();
@@ -99,7 +98,7 @@ void dump_self(const struct dump_order *order)
         return;
     uint32_t *dumped = &job.seat->dumped[order->event.kind];
     if (order->replace || LOAD(*dumped) < order->event.number ||
-        went_to_refuge[order->event.kind] != LOAD(job.page->relocated)) {
+        job.seat->in_refuge[order->event.kind] != LOAD(job.page->relocated)) {
         STORE(*dumped, order->event.number - 1);
         take_dump(order);
         STORE(*dumped, order->event.number);

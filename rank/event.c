@@ -53,17 +53,19 @@ static enum absence absence_of(const struct seat *seat, const struct vigil *vigi
     return has_lasted(vigil, 40) ? ABSENCE_SILENT : ABSENCE_NONE;
 }
 
-static bool settle_seat(struct seat *seat, const struct vigil *vigil)
+static bool settle_seat(struct seat *seat, const struct vigil *vigil, bool relocated)
 {
     struct event event = vigil->order.event;
     if (LOAD(seat->state) != SEAT_RUNNING)
         return true;
-    if (LOAD(seat->dumped[event.kind]) >= event.number)
+    if (LOAD(seat->dumped[event.kind]) >= event.number &&
+        LOAD(seat->in_refuge[event.kind]) == relocated)
         return !LOAD(seat->failing) || has_lasted(vigil, 25);
     enum absence absence = absence_of(seat, vigil);
     if (absence == ABSENCE_NONE)
         return false;
     dump_neighbour(seat, event, (struct origin){vigil->order.trigger, absence});
+    STORE(seat->in_refuge[event.kind], relocated);
     raise_to(&seat->dumped[event.kind], event.number);
     return true;
 }
@@ -78,10 +80,11 @@ static bool all_have_joined(uint32_t joined, int expected, const struct vigil *v
 static bool settle_node(const struct vigil *vigil)
 {
     uint32_t seats = node_page_seats(job.page);
+    bool relocated = LOAD(job.page->relocated);
     bool settled = all_have_joined(seats, record->process.local_size, vigil);
     for (uint32_t i = 0; i < seats; i++)
-        settled &= settle_seat(&job.page->seats[i], vigil);
-    return settled;
+        settled &= settle_seat(&job.page->seats[i], vigil, relocated);
+    return settled && relocated == LOAD(job.page->relocated);
 }
 
 static bool others_are_done(const struct vigil *vigil)
@@ -124,10 +127,7 @@ static void lead(const struct vigil *vigil)
     bool reports = run_claim_report(node_page_run(job.page), event);
     while (!settle_node(vigil) && wait_a_little(vigil, NEIGHBOUR_CHECK_MS))
         continue;
-    if (relocated != LOAD(job.page->relocated)) {
-        reports = true;
-        wait_a_little(vigil, 4 * FOLDER_CHECK_MS);
-    }
+    reports |= relocated != LOAD(job.page->relocated);
     if (store_roster(job.page, event) == 0 && event.kind == EVENT_FINAL)
         job_unlink_node_files();
 
