@@ -24,7 +24,8 @@ enum {
     ABORT_STATUS = 124,
     OTHER_NODES_TIDYING_MS = 150,
     FINALIZING_LEAD_MS = 150,
-    MOST_THREADS_IN_EXIT = 256
+    FIRST_EXIT_MS = 1000,
+    EXIT_HANDLERS = 8
 };
 
 static struct {
@@ -147,19 +148,21 @@ static void judge(int status, const char *function)
     errno = saved_errno;
 }
 
+/* Threads in exit() share out the handlers, and the first to find none left ends the process. So
+ * each that takes ours puts one back, and a few spare ones cover the moment between. More would
+ * make glibc allocate blocks for them, which it frees twice when threads race. */
 static void judge_last(int status, void *unused)
 {
-    (void)unused;
     static THREAD_LOCAL bool has_judged;
-    if (!SWAP(has_judged, true))
-        judge(status, LOAD(exiting.called) ? "exit" : "");
+    if (!rank_is_armed_here() || SWAP(has_judged, true))
+        return;
+    on_exit(judge_last, unused);
+    judge(status, LOAD(exiting.called) ? "exit" : "");
 }
 
-/* Threads in exit() share out the handlers, and the first to find none left ends the process. So
- * when a whole team runs STOP, each must find one of ours. */
 void endings_prepare(void)
 {
-    for (int i = 0; i < MOST_THREADS_IN_EXIT; i++)
+    for (int i = 0; i < EXIT_HANDLERS; i++)
         on_exit(judge_last, NULL);
 }
 
@@ -171,17 +174,29 @@ static bool is_refusal_by_mpi(int status, uintptr_t caller)
            caller_library(caller) == LIBRARY_MPI;
 }
 
+/* Exit handlers that run on several threads at once corrupt the heap. That matters only because we
+ * keep the process alive, so later threads give the first its time. */
+static void note_exit(int status)
+{
+    static uint32_t first_tid;
+    if (REPLACE(first_tid, 0, gettid())) {
+        exiting.thread = this_thread->state->id;
+        exiting.status = status;
+        exiting.wall_ns = instant_now().wall_ns;
+        STORE(exiting.called, true);
+    } else if (LOAD(first_tid) != (uint32_t)gettid()) {
+        pause_ms(FIRST_EXIT_MS);
+    }
+}
+
 EXPORT void exit(int status)
 {
     if (rank_is_armed_here() && is_refusal_by_mpi(status, RETURN_ADDRESS)) {
         failure_report(&(struct cause){.kind = CAUSE_MPI_ERROR});
     } else if (rank_is_armed_here() && is_under_fault_handler()) {
         judge(status, "exit"); /* now: after a fault, the exit handlers may well hang */
-    } else if (rank_is_armed_here() && thread_adopt() && !LOAD(exiting.called)) {
-        exiting.thread = this_thread->state->id;
-        exiting.status = status;
-        exiting.wall_ns = instant_now().wall_ns;
-        STORE(exiting.called, true);
+    } else if (rank_is_armed_here() && thread_adopt()) {
+        note_exit(status);
     }
     LIBC(exit)(status);
     __builtin_unreachable();

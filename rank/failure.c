@@ -34,6 +34,11 @@ bool failure_is_under_way(void)
     return LOAD(stage) != NO_FAILURE;
 }
 
+bool failure_is_being_reported(void)
+{
+    return LOAD(stage) == REPORTING;
+}
+
 bool failure_is_on_this_thread(void)
 {
     return is_on_path;

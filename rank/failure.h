@@ -23,6 +23,7 @@ void failure_report(struct cause *cause);
 _Noreturn void failure_give_up(void);
 
 bool failure_is_under_way(void);
+bool failure_is_being_reported(void); /* and not yet done */
 bool failure_is_on_this_thread(void);
 
 /* A cause that may yet turn out harmless goes into the record, in case nothing follows it. */

@@ -222,7 +222,7 @@ void signals_watch_handlers(void)
 {
     if (LOAD(record->process.asked_to_end) && LOAD(asked_to_end_ms) + REQUEST_LAPSES_MS < now_ms())
         STORE(record->process.asked_to_end, 0);
-    for (uint32_t slot = 0; slot < threads_count() && !failure_is_under_way(); slot++) {
+    for (uint32_t slot = 0; slot < threads_count() && !failure_is_being_reported(); slot++) {
         struct thread *thread = thread_if_alive(slot);
         struct fault *fault = thread ? LOAD(thread->fault) : NULL;
         if (!fault)
