@@ -12,13 +12,15 @@
 #include "rank/signal_stack.h"
 #include "rank/system.h"
 
-enum { POLLING_PAUSE_NS = 1000000, LIBC_SIGNAL = 32 };
+enum { POLLING_PAUSE_NS = 1000000, LIBC_SIGNAL = 32, LEAST_LOOKS = 3, SETTLING_CPU_NS = 20000000 };
 
 static uint32_t capture_round; /* odd while threads are to stay parked */
 static uint32_t asked;
 static uint32_t answered;
+static uint64_t patience_ends_ms;
 
 struct kernel_view {
+    bool runnable;
     bool blocked;
     bool restartable;
     bool dozing; /* in a sleep that is more than a polling loop's pause */
@@ -51,7 +53,8 @@ static struct kernel_view ask_kernel(int tid)
         view.restartable = !strstr(line, ") S ");
         return view;
     }
-    if (line[0] == 'r')
+    view.runnable = line[0] == 'r';
+    if (view.runnable)
         return view;
     const char *next = line + 2;
     if (line[0] != '-') {
@@ -160,6 +163,8 @@ static void describe(struct thread *thread)
     state->capture = LOAD(thread->parking) == capture_round ? CAPTURE_EXACT
                      : ask_kernel(state->tid).blocked       ? CAPTURE_FROM_KERNEL
                                                             : CAPTURE_NO_ANSWER;
+    if (state->capture != CAPTURE_EXACT)
+        thread->cpu_ns_at_capture = thread_cpu_ns(state->tid);
 }
 
 void capture_all(const struct registers *own, bool gently, uint64_t patience_ms)
@@ -184,36 +189,48 @@ void capture_all(const struct registers *own, bool gently, uint64_t patience_ms)
             (gently && !tolerant) || thread->state->role == ROLE_MPI_HELPER);
     }
 
-    uint64_t deadline = now_ms() + patience_ms;
+    patience_ends_ms = now_ms() + patience_ms;
     for (uint32_t seen = LOAD(answered); seen < asked; seen = LOAD(answered))
-        if (!futex_wait_until(&answered, seen, deadline))
+        if (!futex_wait_until(&answered, seen, patience_ends_ms))
             break;
     for (uint32_t slot = 0; slot < threads_count(); slot++)
         if (thread_if_alive(slot))
             describe(thread_at(slot));
 }
 
+/* The stack of a thread that is not held counts only if it was blocked in one place throughout.
+ * Returns false if it was on the move. */
+static bool unwind_in_place(int tid, struct backtrace *backtrace)
+{
+    struct kernel_view before = ask_kernel(tid);
+    if (!before.blocked)
+        return !before.runnable;
+    struct registers registers = {.value = {[REGISTER_PC] = before.pc, [REGISTER_SP] = before.sp}};
+    unwind_stack(&registers, true, backtrace);
+    struct kernel_view after = ask_kernel(tid);
+    if (after.sp == before.sp && after.pc == before.pc)
+        return true;
+    backtrace->count = 0;
+    return false;
+}
+
+/* One that woke or started just now soon blocks, but on a busy node it first waits for a core. */
+static bool may_yet_block(const struct thread *thread)
+{
+    return thread_cpu_ns(thread->state->tid) < thread->cpu_ns_at_capture + SETTLING_CPU_NS &&
+           now_ms() < patience_ends_ms;
+}
+
 void capture_backtrace(const struct thread *thread, struct backtrace *backtrace)
 {
     backtrace->count = 0;
-    if (LOAD(thread->parking) == capture_round) {
-        unwind_stack(&thread->parked, false, backtrace);
-        return;
+    for (int look = 1; LOAD(thread->parking) != capture_round; look++) {
+        if (unwind_in_place(thread->state->tid, backtrace) ||
+            (look >= LEAST_LOOKS && !may_yet_block(thread)))
+            return;
+        pause_ms(1);
     }
-    /* It is not held, so its stack counts only if it was blocked in one place throughout. */
-    for (int attempt = 0; attempt < 3 && backtrace->count == 0; attempt++) {
-        struct kernel_view before = ask_kernel(thread->state->tid);
-        if (!before.blocked) {
-            pause_ms(1);
-            continue;
-        }
-        struct registers registers = {
-            .value = {[REGISTER_PC] = before.pc, [REGISTER_SP] = before.sp}};
-        unwind_stack(&registers, true, backtrace);
-        struct kernel_view after = ask_kernel(thread->state->tid);
-        if (after.sp != before.sp || after.pc != before.pc)
-            backtrace->count = 0;
-    }
+    unwind_stack(&thread->parked, false, backtrace);
 }
 
 bool capture_registers(const struct thread *thread, struct registers *registers)

@@ -36,10 +36,4 @@ void errand_set_deadline(uint64_t delay_ms);
 int errand_repeat(int tid, enum errand errand, uint64_t period_ns);
 void errand_stop_repeating(int timer);
 
-/* Linux's encoding, which pthread_getcpuclockid() gives only for a handle that is sure to last. */
-static inline clockid_t thread_cpu_clock(int tid)
-{
-    return (clockid_t)(~(unsigned)tid << 3 | 6);
-}
-
 #endif

@@ -134,15 +134,6 @@ void sampler_answer(const struct registers *registers)
     charge(tallies, SWAP(watch->owed[state], 0));
 }
 
-/* 0 if the thread is gone. */
-static uint64_t cpu_time(int tid)
-{
-    struct timespec time;
-    return clock_gettime(thread_cpu_clock(tid), &time) == 0
-               ? (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec
-               : 0;
-}
-
 static void start_watching(struct watch *watch, const struct thread_state *state)
 {
     bool has_room = sampler->account_count + 1 < MOST_ACCOUNTS;
@@ -181,7 +172,7 @@ static bool find_where_blocked(struct watch *watch, const struct thread *thread)
     struct walk walk = walk_from(thread, place, &sampler->window);
     watch->blocked_in = state_when_blocked(thread);
     find_tallies(watch->tallies, thread, &walk, watch->account->thread, watch->blocked_in);
-    return cpu_time(thread->state->tid) == watch->cpu_ns;
+    return thread_cpu_ns(thread->state->tid) == watch->cpu_ns;
 }
 
 /* A thread that waits by yielding a busy core uses so little CPU time that its timer may never
@@ -199,7 +190,7 @@ static bool is_overdue(struct watch *watch, const struct thread_state *state, en
 static void sample(struct watch *watch, const struct thread *thread, uint64_t elapsed_ns)
 {
     enum sample_state state = state_of(thread);
-    uint64_t before = SWAP(watch->cpu_ns, cpu_time(thread->state->tid));
+    uint64_t before = SWAP(watch->cpu_ns, thread_cpu_ns(thread->state->tid));
     uint64_t used = watch->cpu_ns - before;
     if (used || !watch->is_blocked || (state != SAMPLE_WORK && state != watch->blocked_in))
         watch->is_blocked = used < elapsed_ns / 100 * 98 && find_where_blocked(watch, thread);

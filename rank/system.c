@@ -24,7 +24,7 @@ enum { SPARE_DESCRIPTORS = 4, KERNEL_SIGSET_BYTES = 8 };
 
 static uint64_t clock_ns(clockid_t clock)
 {
-    struct timespec time;
+    struct timespec time = {0};
     clock_gettime(clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
@@ -37,6 +37,17 @@ struct instant instant_now(void)
 uint64_t now_ms(void)
 {
     return clock_ns(CLOCK_MONOTONIC) / 1000000;
+}
+
+/* Linux's encoding, which pthread_getcpuclockid() gives only for a handle that is sure to last. */
+clockid_t thread_cpu_clock(int tid)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 6);
+}
+
+uint64_t thread_cpu_ns(int tid)
+{
+    return clock_ns(thread_cpu_clock(tid));
 }
 
 void futex_wait(uint32_t *word, uint32_t seen, uint64_t limit_ms)

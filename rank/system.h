@@ -3,12 +3,15 @@
 #define RANK_SYSTEM_H
 
 #include <signal.h>
+#include <time.h>
 
 #include "format/record.h"
 #include "rank/base.h"
 
 struct instant instant_now(void);
 uint64_t now_ms(void); /* monotonic */
+clockid_t thread_cpu_clock(int tid);
+uint64_t thread_cpu_ns(int tid); /* 0 if the thread is gone */
 
 /* Returns when *word is not `seen`, on a wake or a signal, or after `limit_ms`. */
 void futex_wait(uint32_t *word, uint32_t seen, uint64_t limit_ms);

@@ -44,6 +44,7 @@ struct thread {
     uint32_t expects_capture;
     uint32_t parking;
     struct registers parked;
+    uint64_t cpu_ns_at_capture; /* of one that did not park */
     struct fault *fault;
     int fault_signal;
     uint64_t fault_since_ms;

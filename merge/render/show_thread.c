@@ -224,7 +224,7 @@ void show_thread(struct terminal terminal, const struct picture *picture,
                              state->tid, show_state_words(thread)),
                        2);
     struct listing listing = {.picture = picture, .thread = thread, .follows = follow};
-    if (state->capture == CAPTURE_NO_ANSWER)
+    if (state->capture == CAPTURE_NO_ANSWER && thread->dump->frames.count == 0)
         add_line(&listing, STYLE_FAINT, "    It did not stop for a backtrace.");
     add_stretches(&listing);
     if (thread->dump->throw_frames.count) {

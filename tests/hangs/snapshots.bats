@@ -81,6 +81,14 @@ has_repeated() {
     assert_matches "$(hybrid merge | tr -s ' \n' ' ')" "no rank has finished an MPI call"
 }
 
+@test "a thread that was left asleep and wakes during the dump still has its backtrace" {
+    compile hangs/programs/wakes_late.c none gcc
+    launch none 1 "$APP"
+    assert_equal "$status" 0
+    merge
+    assert_report '[.stacks[].frames[].function] | any(. == "progress")' true
+}
+
 @test "a snapshot with no job says where to look" {
     run hybrid snapshot
     assert_equal "$status" 1
