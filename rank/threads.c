@@ -161,6 +161,13 @@ void thread_unreserve(struct thread *thread)
 
 void thread_move_in(struct thread *thread)
 {
+    /* A signal that came before this has given the thread another slot; a later one must not. */
+    is_untracked = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (this_thread) {
+        signal_stack_remove(this_thread);
+        thread_unreserve(this_thread);
+    }
     thread->state->tid = gettid();
     thread->handle = pthread_self();
     this_thread = thread;

@@ -89,6 +89,15 @@ has_repeated() {
     assert_report '[.stacks[].frames[].function] | any(. == "progress")' true
 }
 
+@test "a thread that a signal meets as it starts is gone once it has ended" {
+    compile hangs/programs/starts_late.c none gcc
+    launch none 1 "$APP"
+    assert_equal "$status" 0
+    assert_matches "$output" 'was asked to end'
+    merge --event 1
+    assert_report '[.stacks[].thread_id]' '[0]'
+}
+
 @test "a snapshot with no job says where to look" {
     run hybrid snapshot
     assert_equal "$status" 1
