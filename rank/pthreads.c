@@ -43,30 +43,31 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
     }
     /* This allocates. In the new thread it would cost a malloc arena that it may never need. */
     stack_find_of(*handle, thread->state);
-    thread->handle = *handle;
+    STORE(thread->handle, *handle);
     STORE(thread->bounds_known, true);
     futex_wake_all(&thread->bounds_known);
     return 0;
 }
 
-/* It may be joined before it has run at all. */
-static bool has_handle(const struct thread *thread, pthread_t handle)
+/* It may be joined before it has run at all. If it ends meanwhile, its slot may be another's. */
+static bool find_id(const struct thread *thread, pthread_t handle, uint32_t *id)
 {
-    enum thread_life life =
-        pthread_equal(thread->handle, handle) ? LOAD(thread->state->life) : THREAD_FREE;
-    return life == THREAD_CLAIMED || life == THREAD_ALIVE;
+    if (!handle || LOAD(thread->handle) != handle)
+        return false;
+    *id = LOAD(thread->state->id);
+    return LOAD(thread->handle) == handle;
 }
 
 EXPORT int pthread_join(pthread_t handle, void **result)
 {
     struct thread *self = this_thread;
-    const struct thread *other = NULL;
-    for (uint32_t slot = 0; self && !other && slot < threads_count(); slot++)
-        if (has_handle(thread_at(slot), handle))
-            other = thread_at(slot);
-    if (!other)
+    uint32_t id = 0;
+    bool found = false;
+    for (uint32_t slot = 0; self && !found && slot < threads_count(); slot++)
+        found = find_id(thread_at(slot), handle, &id);
+    if (!found)
         return LIBC(pthread_join)(handle, result);
-    wait_begin(self, WAIT_JOIN, other->state->id);
+    wait_begin(self, WAIT_JOIN, id);
     int error = LIBC(pthread_join)(handle, result);
     wait_end(self);
     return error;

@@ -99,6 +99,7 @@ static void on_thread_exit(void *value)
     is_untracked = true;
     this_thread = NULL;
     thread->state->current = 0;
+    STORE(thread->handle, 0); /* the next thread on this stack gets the same one */
     STORE(thread->state->life, THREAD_EXITED);
 }
 
@@ -134,6 +135,14 @@ static int64_t claim_slot(void)
     }
 }
 
+/* Spares `life`: if it were 0 for an instant, a second thread could claim the slot. */
+static void clear_claimed(struct thread_state *state)
+{
+    size_t after_life = offsetof(struct thread_state, life) + sizeof state->life;
+    memset(state, 0, offsetof(struct thread_state, life));
+    memset((char *)state + after_life, 0, sizeof *state - after_life);
+}
+
 struct thread *thread_reserve(enum thread_role role)
 {
     int64_t slot = claim_slot();
@@ -143,19 +152,22 @@ struct thread *thread_reserve(enum thread_role role)
     }
     struct thread *thread = &threads[slot];
     stack_t signal_stack = thread->signal_stack;
-    memset(thread, 0, offsetof(struct thread, throw_frames));
+    memset(&thread->history, 0,
+           offsetof(struct thread, throw_frames) - offsetof(struct thread, history));
     thread->signal_stack = signal_stack;
     thread->slot = (uint32_t)slot;
-    thread->state = state_at(thread->slot);
-    *thread->state = (struct thread_state){.life = THREAD_CLAIMED,
-                                           .role = role,
-                                           .id = role == ROLE_MAIN ? 0 : ADD(last_id, 1),
-                                           .still_since = machine_ticks()};
+    struct thread_state *state = state_at(thread->slot);
+    clear_claimed(state);
+    state->role = role;
+    state->id = role == ROLE_MAIN ? 0 : ADD(last_id, 1);
+    state->still_since = machine_ticks();
+    STORE(thread->state, state);
     return thread;
 }
 
 void thread_unreserve(struct thread *thread)
 {
+    STORE(thread->handle, 0);
     STORE(thread->state->life, THREAD_FREE);
 }
 
@@ -169,7 +181,7 @@ void thread_move_in(struct thread *thread)
         thread_unreserve(this_thread);
     }
     thread->state->tid = gettid();
-    thread->handle = pthread_self();
+    STORE(thread->handle, pthread_self());
     this_thread = thread;
     pthread_setspecific(exit_hook, thread);
     signal_stack_install(thread);

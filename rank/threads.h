@@ -18,6 +18,7 @@ struct fault {
 };
 
 struct thread {
+    /* Never cleared once set: other threads follow it while the slot changes hands. */
     _Alignas(64) struct thread_state *state;
     struct history *history; /* NULL until its first MPI call */
     void *mpi_call;          /* pmpi/'s frame of the call in progress */

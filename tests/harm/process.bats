@@ -100,6 +100,13 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     done
 }
 
+@test "threads that several threads start and join at once each run once, with their own argument" {
+    compile harm/programs/creators.c none gcc
+    launch none 1 "$APP" 8000
+    assert_untouched
+    assert_equal "$output" "0 mix-ups"
+}
+
 @test "a process whose main thread has exited ends with its last thread" {
     alone
     assert_same_as_without none 1 "$APP" end-main-thread
