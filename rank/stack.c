@@ -182,18 +182,21 @@ static void add_step(struct stack_step *course, uint64_t used)
 
 void stack_measure(struct thread_state *state)
 {
-    if (state->stack_high == 0)
+    uint32_t id = LOAD(state->id);
+    uintptr_t high = LOAD(state->stack_high);
+    if (high == 0)
         return;
     if (state->role == ROLE_MAIN)
         follow_limit(state);
     for (;;) {
         uint64_t used = LOAD(state->stack_used);
-        uintptr_t mark = page_floor(state->stack_high - used);
+        uintptr_t mark = page_floor(high - used);
         uintptr_t deepest = lowest_touched(state, mark);
-        if (deepest >= mark)
+        /* If the thread has ended meanwhile, both the memory and the slot may be another's. */
+        if (deepest >= mark || LOAD(state->life) != THREAD_ALIVE || LOAD(state->id) != id)
             return;
-        if (REPLACE(state->stack_used, used, state->stack_high - deepest)) {
-            add_step(state->stack_course, state->stack_high - deepest);
+        if (REPLACE(state->stack_used, used, high - deepest)) {
+            add_step(state->stack_course, high - deepest);
             stack_find_deepest_call(state, deepest);
             return;
         }
