@@ -31,6 +31,7 @@ enum gap {
     GAP_UNKNOWN_MPI = 1 << 9,
     GAP_NO_UNWINDER = 1 << 10,
     GAP_NO_SHM = 1 << 11,
+    GAP_RELEASES = 1 << 12,
 };
 
 /* Where OpenMP events come from, as bits of process.openmp. */

@@ -9,5 +9,8 @@ libhybrid_la_SOURCES += \
 	ompt/tool.c \
 	ompt/tool.h \
 	ompt/tool_devices.c \
+	ompt/tool_locks.c \
 	ompt/tool_sharing.c \
+	ompt/tool_sites.c \
+	ompt/tool_sites.h \
 	ompt/tool_start.c

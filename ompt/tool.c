@@ -1,10 +1,7 @@
 /* The OMPT tool: the same events as the libgomp interposer, from libomp and its relatives. */
 #include "ompt/tool.h"
 
-#include <dlfcn.h>
-#include <link.h>
-
-#include "rank/loader.h"
+#include "ompt/tool_sites.h"
 #include "rank/scopes.h"
 #include "rank/waits.h"
 
@@ -52,22 +49,6 @@ static inline uintptr_t take_body_hint(struct thread *thread)
     return body;
 }
 
-/* Code from gcc reaches libomp through our own wrappers. After a tail call the address is the
- * runtime's, and no site is better than a wrong one. */
-static inline uintptr_t site_of(const struct thread *thread, const void *return_address,
-                                struct stack_place caller)
-{
-    struct frame_rule rule;
-    if (LIKELY(caller_known_rule((uintptr_t)return_address, &rule) &&
-               rule.library == LIBRARY_PROGRAM))
-        return (uintptr_t)return_address;
-    enum library library =
-        return_address ? caller_library((uintptr_t)return_address) : LIBRARY_OPENMP;
-    if (UNLIKELY(library == LIBRARY_HYBRID))
-        return caller_site(thread, caller, (struct address_range){0, 0});
-    return library == LIBRARY_OPENMP ? 0 : (uintptr_t)return_address;
-}
-
 static inline uint32_t recorded_scope(const ompt_data_t *task)
 {
     return word_of(task).is_recorded ? word_of(task).scope : 0;
@@ -102,7 +83,7 @@ COLD static bool is_runtimes_own_region(const struct thread *thread, const void 
 static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt_data_t *parallel,
                               unsigned threads, int flags, const void *return_address)
 {
-    (void)frame, (void)threads;
+    (void)threads;
     struct thread *thread = thread_for_openmp(OPENMP_OMPT);
     parallel->value = 0;
     if (UNLIKELY(!thread))
@@ -112,6 +93,8 @@ static void on_parallel_begin(ompt_data_t *task, const ompt_frame_t *frame, ompt
     uintptr_t site = site_of(thread, return_address, RUNTIME_CALLER);
     if (UNLIKELY(!site) && is_runtimes_own_region(thread, return_address))
         return;
+    if (UNLIKELY(!return_address))
+        site = site_on_stack(thread, frame, RUNTIME_CALLER);
     uint32_t region = region_open(thread, site, take_body_hint(thread), RUNTIME_CALLER.sp);
     parallel->value = region;
     if (UNLIKELY(flags & ompt_parallel_league)) {
@@ -169,11 +152,9 @@ static void on_work(ompt_work_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
     taskloop.scope = thread->state->scope;
 }
 
-static inline uint32_t create_task(struct thread *thread, uint32_t parent,
-                                   const void *return_address, struct stack_place caller)
+static inline uint32_t create_task(struct thread *thread, uint32_t parent, uintptr_t site)
 {
     uint32_t current = scope_current(thread->state);
-    uintptr_t site = site_of(thread, return_address, caller);
     if (UNLIKELY(taskloop.site && taskloop.scope == current))
         return task_create(thread, SCOPE_TASKLOOP, current, taskloop.site, taskloop.body);
     /* A long taskloop is split by helper tasks, which name the construct's task as the parent. */
@@ -186,7 +167,7 @@ static inline uint32_t create_task(struct thread *thread, uint32_t parent,
 static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t *task,
                            int flags, int has_dependences, const void *return_address)
 {
-    (void)frame, (void)has_dependences;
+    (void)has_dependences;
     struct thread *thread = thread_for_openmp(OPENMP_OMPT);
     if (UNLIKELY(!thread))
         return;
@@ -195,7 +176,9 @@ static void on_task_create(ompt_data_t *parent, const ompt_frame_t *frame, ompt_
         wait_begin(thread, WAIT_DEPEND, 0);
         return;
     }
-    uint32_t scope = create_task(thread, recorded_scope(parent), return_address, RUNTIME_CALLER);
+    uintptr_t site = LIKELY(return_address) ? site_of(thread, return_address, RUNTIME_CALLER)
+                                            : site_on_stack(thread, frame, RUNTIME_CALLER);
+    uint32_t scope = create_task(thread, recorded_scope(parent), site);
     /* Put together in a register: see describe() in scopes.c. */
     task->value = scope | (union task_word){.is_recorded = true}.value |
                   (flags & ompt_task_untied ? (union task_word){.is_untied = true}.value : 0);
@@ -281,15 +264,19 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
     }
 }
 
-static bool is_closing_barrier(const struct thread *thread, int kind, const void *return_address)
+static bool is_closing_barrier(const struct thread *thread, int kind, const void *return_address,
+                               struct stack_place caller)
 {
     if (kind != SYNC_IMPLICIT_BARRIER)
         return kind == SYNC_PARALLEL_BARRIER || kind == SYNC_TEAMS_BARRIER;
     /* Before version 17, only the address tells it from the barrier after a loop. */
     uint32_t team = thread->state->team;
-    if (!return_address || thread->state->thread_num != 0 || !team)
+    if (thread->state->thread_num != 0 || !team)
         return !return_address;
-    return (uintptr_t)return_address == scope_at(team)->site ||
+    uintptr_t site = scope_at(team)->site;
+    if (!return_address)
+        return !site || is_league(team) || site_on_stack(thread, NULL, caller) == site;
+    return (uintptr_t)return_address == site ||
            caller_library((uintptr_t)return_address) == LIBRARY_HYBRID;
 }
 
@@ -307,92 +294,15 @@ static void on_wait(ompt_sync_region_t region_kind, ompt_scope_endpoint_t endpoi
             wait_end(thread);
     } else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP) {
         wait_begin(thread, kind == SYNC_TASKWAIT ? WAIT_TASKWAIT : WAIT_TASKGROUP, 0);
-    } else if (is_closing_barrier(thread, kind, return_address)) {
+    } else if (is_closing_barrier(thread, kind, return_address, RUNTIME_CALLER)) {
         region_reach_end(thread);
     } else {
         wait_begin(thread, WAIT_BARRIER, 0);
     }
 }
 
-static enum wait_kind wait_for(ompt_mutex_t kind)
-{
-    switch (kind) {
-    case ompt_mutex_lock:
-    case ompt_mutex_test_lock:
-        return WAIT_LOCK;
-    case ompt_mutex_nest_lock:
-    case ompt_mutex_test_nest_lock:
-        return WAIT_NEST_LOCK;
-    case ompt_mutex_critical:
-        return WAIT_CRITICAL;
-    case ompt_mutex_ordered:
-        return WAIT_ORDERED;
-    default:
-        return WAIT_NONE;
-    }
-}
-
-/* Older versions of libomp report omp_test_lock as omp_set_lock, and then say nothing if it fails.
- * Only the function that calls us tells them apart. */
-static struct address_range lock_tests[2];
-
-static struct address_range function_beside(uintptr_t neighbour, const char *name)
-{
-    void *runtime = library_at(neighbour, name);
-    void *function = runtime ? symbol_find(runtime, name) : NULL;
-    Dl_info info;
-    void *symbol = NULL;
-    if (!function || !dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) || !symbol)
-        return (struct address_range){0, 0};
-    return (struct address_range){(uintptr_t)function,
-                                  (uintptr_t)function + ((ElfW(Sym) *)symbol)->st_size};
-}
-
-static inline bool only_tests(ompt_mutex_t kind, uintptr_t caller)
-{
-    const struct address_range *test = &lock_tests[kind == ompt_mutex_nest_lock];
-    return kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock ||
-           (caller >= test->start && caller < test->end);
-}
-
-static void on_acquire(ompt_mutex_t kind, unsigned hint, unsigned implementation,
-                       ompt_wait_id_t lock, const void *return_address)
-{
-    (void)hint, (void)implementation, (void)return_address;
-    if (this_thread && wait_for(kind) != WAIT_NONE && !only_tests(kind, RUNTIME_CALLER.pc))
-        wait_begin(this_thread, wait_for(kind), lock);
-}
-
-static void on_acquired(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address)
-{
-    struct thread *thread = this_thread;
-    if (!thread || wait_for(kind) == WAIT_NONE)
-        return;
-    wait_end(thread);
-    if (kind != ompt_mutex_ordered)
-        lock_taken(thread, wait_for(kind), lock, site_of(thread, return_address, RUNTIME_CALLER));
-}
-
-static void on_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *return_address)
-{
-    (void)return_address;
-    if (this_thread && wait_for(kind) != WAIT_NONE && kind != ompt_mutex_ordered)
-        lock_released(this_thread, lock);
-}
-
-/* Its owner takes a nested lock once more, or gives up one of several holds. */
-static void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock,
-                         const void *return_address)
-{
-    (void)lock, (void)return_address;
-    if (this_thread && endpoint == ompt_scope_begin)
-        wait_end(this_thread);
-}
-
 void tool_listen(ompt_set_callback_t set, uintptr_t runtime)
 {
-    lock_tests[0] = function_beside(runtime, "__kmpc_test_lock");
-    lock_tests[1] = function_beside(runtime, "__kmpc_test_nest_lock");
     LISTEN(set, parallel_begin, parallel_begin, on_parallel_begin);
     LISTEN(set, parallel_end, parallel_end, on_parallel_end);
     LISTEN(set, implicit_task, implicit_task, on_implicit_task);
@@ -400,8 +310,5 @@ void tool_listen(ompt_set_callback_t set, uintptr_t runtime)
     LISTEN(set, task_create, task_create, on_task_create);
     LISTEN(set, task_schedule, task_schedule, on_task_schedule);
     LISTEN(set, sync_region_wait, sync_region, on_wait);
-    LISTEN(set, mutex_acquire, mutex_acquire, on_acquire);
-    LISTEN(set, mutex_acquired, mutex, on_acquired);
-    LISTEN(set, mutex_released, mutex, on_released);
-    LISTEN(set, nest_lock, nest_lock, on_nest_lock);
+    tool_listen_to_locks(set, runtime);
 }

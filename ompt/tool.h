@@ -38,6 +38,9 @@ extern THREAD_LOCAL struct stack_place tool_relayed_caller;
 
 /* `runtime` is any address in the runtime's code. */
 void tool_listen(ompt_set_callback_t set, uintptr_t runtime);
+void tool_listen_to_locks(ompt_set_callback_t set, uintptr_t runtime);
+/* Before the runtime sets itself up, so that we hear of a thread's end before it does. */
+void tool_prepare_for_locks(void);
 /* A runtime reports devices either by the events of OpenMP 5.0 or by those of 5.1. */
 void tool_listen_to_devices(ompt_set_callback_t set, bool as_in_5_0);
 

@@ -109,6 +109,7 @@ static ompt_start_tool_result_t *choose_tool(const struct search *search)
         record->process.rival_tool = (uintptr_t)guest->initialize;
         return guest;
     }
+    tool_prepare_for_locks();
     __atomic_or_fetch(&record->process.openmp, OPENMP_TOOL_STARTED, __ATOMIC_RELAXED);
     return tool;
 }

@@ -15,6 +15,8 @@ static const struct {
     {GAP_COMMS, "more communicators than the record holds; some calls show none"},
     {GAP_MODULES, "more libraries than the record holds; some frames have no names"},
     {GAP_LOCKS, "a thread held more locks than the record holds; some owners are unknown"},
+    {GAP_RELEASES, "the main thread has ended or was not the first to use libomp; the owners of "
+                   "locks and critical sections are unknown"},
     {GAP_HISTORY, "/dev/shm filled up; some MPI calls, threads or tasks are left out"},
     {GAP_TRACE, "the trace could not be written to its end"},
     {GAP_UNKNOWN_MPI, "an MPI whose binary interface is unknown; calls have no arguments"},

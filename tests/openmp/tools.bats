@@ -41,6 +41,31 @@ assert_both_ran() {
     assert_untouched
 }
 
+@test "critical sections go on after the runtime's first thread has ended, with no stale owner" {
+    compile openmp/programs/criticals.c none clang
+    for mode in first-ends main-ends; do
+        launch none 1 "$APP" $mode
+        assert_untouched
+        assert_equal "$output" "100 entries"
+        launch none 1 "$APP" $mode crash
+        show
+        assert_links parallel:REGION
+        assert_shown .locks '[]'
+        assert_shown '.notes | map(test("owners of locks and critical sections are unknown"))' '[true]'
+        clear_runs
+    done
+}
+
+@test "another thread's critical sections cost the main thread neither its sites nor its state" {
+    for compiler in clang "gcc -l:libomp.so.5"; do
+        # shellcheck disable=SC2086  # a compiler and its flag
+        compile openmp/programs/criticals.c none $compiler
+        launch none 1 "$APP" contended
+        assert_untouched
+        assert_equal "$output" "0 wrong sites, 0 wrong states"
+    done
+}
+
 @test "linked into the program, it sees all that a preload sees" {
     local flags
     cp "$TESTS/../share/hybrid.pc.in" hybrid.pc
