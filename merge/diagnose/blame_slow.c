@@ -217,10 +217,12 @@ static const char *blame_for_unknown_requests(struct verdict *verdict, const str
                  they_are(verdict));
 }
 
-/* What is left is a transfer or a collective that is under way, or a task that is detached. */
+/* What is left is a transfer or a collective that is under way, a lock whose owner was not
+ * recorded, or a task that is detached. */
 static const char *blame_the_unseen(struct verdict *verdict, const struct waits *waits)
 {
     bool in_mpi = false;
+    bool at_lock = false;
     list_each (each, waits->waiters) {
         const struct waiter *waiter = *each;
         if (!waiter_is_waiting(waiter) ||
@@ -228,9 +230,17 @@ static const char *blame_the_unseen(struct verdict *verdict, const struct waits 
             continue;
         verdict_blame_for_activity(verdict, waiter->thread);
         in_mpi |= waiter->call != NULL;
+        at_lock |= thread_waits_at(waiter->thread, WAIT_CRITICAL) ||
+                   thread_waits_at(waiter->thread, WAIT_LOCK) ||
+                   thread_waits_at(waiter->thread, WAIT_NEST_LOCK);
     }
     if (verdict->culprits.count == 0)
         return NULL;
+    if (at_lock) {
+        verdict->advice =
+            "Look for locks taken in opposite orders, or for one that is never released.";
+        return "It is not known who holds the lock, so the wait may yet end.";
+    }
     verdict->advice = in_mpi
                           ? "If the data is not that large, suspect the network or the file system."
                           : "Look for a detached task whose event has not been fulfilled.";

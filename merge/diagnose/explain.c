@@ -138,11 +138,14 @@ static void describe_team(struct verdict *verdict, const struct waits *waits,
                 thread_number((*node)->waiter->thread) >= 0)
                 rank_set_add(&needed, thread_number((*node)->waiter->thread));
         rank_set_add_all(&told, &here);
+        /* A thread that is joined is in another team, whose numbers would mislead. */
+        const char *whom = thread->state.wait == WAIT_JOIN
+                               ? words("pthread %u", (unsigned)thread->state.wait_object)
+                               : rank_set_phrase(&needed, "thread");
         if (needed.ranges.count && lines++ < TEAM_WAITS_SHOWN)
             verdict_detail(verdict, "On rank %d, %s wait%s for %s at %s (%s).", rank,
                            rank_set_phrase(&here, "thread"), rank_set_count(&here) == 1 ? "s" : "",
-                           rank_set_phrase(&needed, "thread"), wait_words(thread->state.wait),
-                           activity_where(thread));
+                           whom, wait_words(thread->state.wait), activity_where(thread));
     }
 }
 

@@ -56,6 +56,16 @@ assert_both_ran() {
     done
 }
 
+@test "a hang on a lock whose owner cannot be known is a stall at that line" {
+    compile openmp/programs/criticals.c none clang
+    launch none 1 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=stall "$APP" deadlock
+    merge
+    assert_verdict stall 0
+    assert_culprit_at "$(line_of TWICE)"
+    assert_matches "$output" "not known who holds the lock"
+    assert_matches "$output" "thread 0 waits for pthread 1 at pthread_join"
+}
+
 @test "another thread's critical sections cost the main thread neither its sites nor its state" {
     for compiler in clang "gcc -l:libomp.so.5"; do
         # shellcheck disable=SC2086  # a compiler and its flag

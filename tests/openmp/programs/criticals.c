@@ -1,4 +1,4 @@
-/* usage: criticals first-ends|main-ends|contended [crash]
+/* usage: criticals first-ends|main-ends|deadlock|contended [crash]
  * For a tool that listens to releases, the end of a critical section in libomp takes the return
  * address that is kept for the runtime's first thread, whether or not that thread still exists. */
 #include <hybrid.h>
@@ -42,6 +42,17 @@ static void *outlive_first(void *unused)
 {
     pthread_join(first, NULL);
     enter_and_exit();
+    return unused;
+}
+
+static void *take_lock_twice(void *unused)
+{
+#pragma omp parallel num_threads(1)
+    {
+        be_first(NULL);
+        omp_set_lock(&lock); // TWICE
+        omp_unset_lock(&lock);
+    }
     return unused;
 }
 
@@ -110,6 +121,9 @@ int main(int argc, char **argv)
         be_first(NULL);
         pthread_create(&second, NULL, outlive_first, NULL);
         pthread_exit(NULL);
+    } else if (strcmp(argv[1], "deadlock") == 0) {
+        pthread_create(&first, NULL, take_lock_twice, NULL);
+        return pthread_join(first, NULL);
     }
     contend();
     return 0;
