@@ -1,7 +1,9 @@
 #include "cli/source.h"
 #include "cli/stored_report.h"
 #include "format/settings.h"
+#include "merge/fold/folded_job.h"
 #include "merge/pack/first_reading.h"
+#include "merge/read/twins.h"
 #include "merge/render/report.h"
 #include "merge/render/which_run.h"
 #include "merge/symbolize/symbolize.h"
@@ -45,6 +47,18 @@ static const struct values *find_values(struct verdict *verdict,
     return duplicate(&values, sizeof values);
 }
 
+static void add_movement(struct verdict *verdict)
+{
+    const struct job *job = verdict->job;
+    const struct run_event *earlier = job->run ? run_previous_snapshot(job->run, job->event) : NULL;
+    if (!earlier)
+        return;
+    const struct movement movement =
+        job->twins ? *job->twins->movement
+                   : movement_between(source_load_earlier(job, EXTENT_PROGRESS), job);
+    describe_movement(verdict, earlier, &movement);
+}
+
 static int pass_without_run(bool wants_sarif, const char *path)
 {
     remark("there is no run folder, as after a healthy job");
@@ -74,13 +88,16 @@ static int merge(int count, char **arguments)
     const char *path = flag_value(&invocation, FLAG_OUTPUT, NULL);
     if ((is_gate || renderers[format] == report_as_sarif) && source_has_no_run(&invocation))
         return pass_without_run(renderers[format] == report_as_sarif, path);
-    const struct job *job = source_load_summaries(&invocation, flags);
-    struct verdict *verdict = diagnose(job, NULL, view);
+    const unsigned views_shown =
+        renderers[format] == report_as_html ? 1U << VIEW_USER | 1U << VIEW_MACHINE : 1U << view;
+    struct verdict *verdict = diagnose(
+        source_load_folded(&invocation, flags, views_shown | 1U << CENSUS_ACTIVITIES), NULL, view);
+    if (!verdict_holds_for_twins(verdict))
+        verdict = diagnose(source_unfold(verdict->job), NULL, view);
+    const struct job *job = verdict->job;
     note_first_reading(verdict);
     /* Only now, when the wait-for graph has given its memory back. */
-    const struct job *earlier = source_load_earlier(job, EXTENT_PROGRESS);
-    if (earlier)
-        describe_movement(verdict, earlier);
+    add_movement(verdict);
     struct report report = {.verdict = verdict, .ranks = flag_set(&invocation, flags, FLAG_RANKS)};
     if (seconds > 0 && (renderers[format] == report_as_text ||
                         renderers[format] == report_as_json || renderers[format] == report_as_html))

@@ -1,7 +1,8 @@
 /* hybrid-merge-mpi: `hybrid merge`, with the dumps read by all processes of an MPI job.
  *
- * Process 0 runs the command as it is. When that needs files, it hands out their names; each
- * process makes the summaries of its share, and they are joined up a binomial tree. */
+ * Process 0 runs the command as it is, and hands out the work on files. For a large job all are the
+ * crew that surveys its nodes (merge/fold/). Of the dumps that are to be held, each process makes
+ * the summaries of a share, and they are joined up a binomial tree. */
 #include <errno.h>
 #include <limits.h>
 #include <mpi.h>
@@ -10,12 +11,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/source.h"
+#include "merge/fold/folded_job.h"
 #include "merge/read/batch_transfer.h"
 #include "merge/read/job.h"
 #include "merge/util/words.h"
 
-enum { TAG_SHARE, TAG_BATCH };
+enum { TAG_SHARE, TAG_BATCH, TAG_SURVEY };
+enum task { TASK_READ, TASK_SURVEY };
 enum { MESSAGE_BYTES = 1 << 20, PAUSE_NANOSECONDS = 200000 };
 
 static int self;
@@ -87,28 +90,74 @@ static void add_text(byte_list *bytes, const char *text)
     while (*text++);
 }
 
-/* A share is a byte for the extent, the folder that its paths are relative to, and then those. */
+/* A share is a byte for the task and one for its argument; then texts, of which the first is the
+ * folder that paths are relative to. */
+static byte_list share_for(enum task task, unsigned argument, const char *folder)
+{
+    byte_list bytes = {0};
+    list_add(bytes, (char)task);
+    list_add(bytes, (char)argument);
+    add_text(&bytes, folder);
+    return bytes;
+}
+
 static struct batch read_together(string_list paths, enum extent extent)
 {
     char *folder = extent == EXTENT_FULL ? NULL : getcwd(NULL, 0);
     if (!folder)
         return batch_read(paths, extent, 0);
     is_reading = true;
-    byte_list bytes = {0};
     for (int process = 1; process < processes; process++) {
         string_list share = share_of(paths, process);
-        bytes.count = 0;
-        list_add(bytes, (char)extent);
-        add_text(&bytes, folder);
+        byte_list bytes = share_for(TASK_READ, extent, folder);
         list_each (path, share)
             add_text(&bytes, *path);
         send_bytes(&bytes, process, TAG_SHARE);
+        list_discard(bytes);
     }
     free(folder);
     struct batch batch = batch_read(share_of(paths, 0), extent, 1);
     reduce(&batch);
     is_reading = false;
     return batch;
+}
+
+static size_t start_surveys(const struct survey_order *order)
+{
+    char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return 1;
+    is_reading = true;
+    for (int process = 1; process < processes; process++) {
+        byte_list bytes = share_for(TASK_SURVEY, order->censuses, folder);
+        add_text(&bytes, order->run);
+        add_text(&bytes, order->earlier);
+        for (size_t i = (size_t)process; i < order->folders.count; i += (size_t)processes)
+            add_text(&bytes, order->folders.items[i]);
+        send_bytes(&bytes, process, TAG_SHARE);
+        list_discard(bytes);
+    }
+    free(folder);
+    return (size_t)processes;
+}
+
+static byte_list receive_survey(size_t process)
+{
+    byte_list bytes = {0};
+    if (process)
+        receive_bytes(&bytes, (int)process, TAG_SURVEY);
+    return bytes;
+}
+
+static void finish_surveys(void)
+{
+    is_reading = false;
+}
+
+static bool send_survey(const byte_list *bytes)
+{
+    send_bytes(bytes, 0, TAG_SURVEY);
+    return true;
 }
 
 /* A node that does not see the files must not pass for damage: the report would be another. */
@@ -127,6 +176,28 @@ static void insist_on_sight(const char *folder, string_list paths)
              strerror(errno));
 }
 
+static string_list texts_from(string_list texts, size_t first)
+{
+    return (string_list){texts.items + first, texts.count - first, texts.count - first};
+}
+
+static void read_share(enum extent extent, string_list texts)
+{
+    const string_list paths = texts_from(texts, 1);
+    insist_on_sight(texts.items[0], paths);
+    struct batch batch = batch_read(paths, extent, 1);
+    reduce(&batch);
+}
+
+static void survey_share(unsigned censuses, string_list texts)
+{
+    const struct survey_order order = {texts.items[1], texts.items[2], texts_from(texts, 3),
+                                       censuses};
+    insist_on_sight(texts.items[0], order.folders);
+    source_read_kept_names(order.run);
+    crew_work(&order, 0, 1, send_survey);
+}
+
 /* Until an empty share comes. */
 static void serve(void)
 {
@@ -136,14 +207,13 @@ static void serve(void)
         if (bytes.count == 0)
             return;
         is_reading = true;
-        string_list paths = {0};
-        const char *folder = bytes.items + 1;
-        for (size_t at = 1 + strlen(folder) + 1; at < bytes.count;
-             at += strlen(bytes.items + at) + 1)
-            list_add(paths, bytes.items + at);
-        insist_on_sight(folder, paths);
-        struct batch batch = batch_read(paths, (enum extent)bytes.items[0], 1);
-        reduce(&batch);
+        string_list texts = {0};
+        for (size_t at = 2; at < bytes.count; at += strlen(bytes.items + at) + 1)
+            list_add(texts, bytes.items + at);
+        if (bytes.items[0] == TASK_READ)
+            read_share((enum extent)bytes.items[1], texts);
+        else
+            survey_share((unsigned)bytes.items[1], texts);
         is_reading = false;
     }
 }
@@ -173,6 +243,8 @@ int main(int count, char **arguments)
     /* Open MPI gives its processes a terminal even when its own output goes to a file. */
     setenv("NO_COLOR", "1", 1);
     job_read_with(read_together);
+    static const struct crew all_processes = {start_surveys, receive_survey, finish_surveys};
+    folded_job_use_crew(&all_processes);
     current_command = &merge_command;
     return merge_command.run(count, arguments);
 }

@@ -7,6 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "merge/fold/folded_job.h"
+#include "merge/nodes/large_job.h"
 #include "merge/pack/archive.h"
 #include "merge/pack/unpack.h"
 #include "merge/read/hybrid_dir.h"
@@ -101,7 +103,9 @@ static const struct run *open_pack(const char *path)
     if (!run->events.count)
         fail("%s holds no dumps%s%s", path, problem ? ": " : "", problem ? problem : "");
     pack_problem = problem ? words("%s: %s", words_foreign(path, SIZE_MAX), problem) : NULL;
-    job_read_with(NULL); /* other nodes do not see that folder */
+    /* Other nodes do not see that folder. */
+    job_read_with(NULL);
+    folded_job_use_crew(NULL);
     return run;
 }
 
@@ -113,17 +117,32 @@ static bool is_folder(const char *path)
     return S_ISDIR(status.st_mode);
 }
 
+const char *source_read_kept_names(const char *run)
+{
+    rebuilt_read_fingerprints(words("%s/" RUN_FINGERPRINTS, run));
+    return answers_read(run);
+}
+
 const struct run *source_open_run(const char *name)
 {
     name = path_without_end_slash(name ? name : hybrid_dir_of_newest());
     if (!is_folder(name) && !file_is_archive(name))
         fail("%s is neither a folder nor a pack", name);
     const struct run *run = is_folder(name) ? locate(name) : open_pack(name);
-    rebuilt_read_fingerprints(words("%s/" RUN_FINGERPRINTS, run->path));
-    const char *problem = answers_read(run->path);
+    const char *problem = source_read_kept_names(run->path);
     if (problem)
         remark("%s/" RUN_PACKED_NAMES " is not used: %s", path_shown(run->path), problem);
     return run;
+}
+
+static const struct fold_request *fold_request; /* NULL unless the job may be folded */
+
+static struct job *load_event(const struct run *run, const struct run_event *event,
+                              enum extent extent)
+{
+    struct job *job =
+        fold_request && event_is_large(event) ? folded_job_load(run, event, *fold_request) : NULL;
+    return job ? job : job_load_event(run, event, extent);
 }
 
 static struct job *load_run(const char *name, const char *wanted, enum extent extent)
@@ -131,7 +150,7 @@ static struct job *load_run(const char *name, const char *wanted, enum extent ex
     const struct run *run = source_open_run(name);
     const struct run_event *event = wanted ? run_find_event(run, wanted) : run_default_event(run);
     if (event)
-        return job_load_event(run, event, extent);
+        return load_event(run, event, extent);
     const char *known = NULL;
     list_each (each, run->events)
         known = words_join(known, ", ", words("%u (%s)", each->number, each->name));
@@ -249,6 +268,25 @@ const struct job *source_load_summaries(const struct invocation *invocation,
                                         const struct flag *flags)
 {
     return load(invocation, flags, EXTENT_SUMMARY);
+}
+
+const struct job *source_load_folded(const struct invocation *invocation, const struct flag *flags,
+                                     unsigned censuses)
+{
+    fold_request = &(struct fold_request){censuses, flag_set(invocation, flags, FLAG_RANKS)};
+    const struct job *job = load(invocation, flags, EXTENT_SUMMARY);
+    fold_request = NULL;
+    return job;
+}
+
+const struct job *source_unfold(const struct job *folded)
+{
+    struct job *job = job_load_event(folded->run, folded->event, EXTENT_SUMMARY);
+    if (pack_problem)
+        list_add(job->problems, pack_problem);
+    if (job->ranks.count == 0)
+        fail("the dumps in %s can no longer be read", path_shown(folded->event->path));
+    return job;
 }
 
 const struct job *source_load_earlier(const struct job *job, enum extent extent)

@@ -38,12 +38,20 @@ const char *default_folder(void);
 void source_add_folders(const struct invocation *invocation, const struct flag *flags, int first);
 /* A run folder, a folder of runs, a pack, or NULL for the default. Ends the command without one. */
 const struct run *source_open_run(const char *name);
+/* A part of that: what the run folder knows of the binaries. Returns NULL, or what is wrong. */
+const char *source_read_kept_names(const char *run);
 
 /* For dump_index_each(). Ends the command if there is no dump to read. */
 const struct job *source_load_index(const struct invocation *invocation, const struct flag *flags);
 /* The same with summaries only, which are enough for a verdict. */
 const struct job *source_load_summaries(const struct invocation *invocation,
                                         const struct flag *flags);
+/* The same, but a large job is folded if it can be (merge/read/twins.h), with a bit for each census
+ * that will be shown. */
+const struct job *source_load_folded(const struct invocation *invocation, const struct flag *flags,
+                                     unsigned censuses);
+/* The whole of such a job. */
+const struct job *source_unfold(const struct job *folded);
 
 /* Whether a folder is named, or meant, that holds neither runs nor dumps. */
 bool source_has_no_run(const struct invocation *invocation);

@@ -6,13 +6,14 @@
 #include <stdint.h>
 
 enum gist_flag {
-    GIST_FAILED = 1 << 0,   /* it reported its own end */
-    GIST_ABSENT = 1 << 1,   /* there is only its record */
-    GIST_WAITS = 1 << 2,    /* one of its threads does */
-    GIST_IN_MPI = 1 << 3,   /* likewise */
-    GIST_MEETS = 1 << 4,    /* all its MPI calls are one blocking collective, or MPI_Finalize */
-    GIST_IS_HELD = 1 << 5,  /* and it cannot move before that ends, by the premises of a deadlock */
-    GIST_HAS_SENDS = 1 << 6 /* open ones */
+    GIST_FAILED = 1 << 0,  /* it reported its own end */
+    GIST_ABSENT = 1 << 1,  /* there is only its record */
+    GIST_WAITS = 1 << 2,   /* one of its threads does */
+    GIST_IN_MPI = 1 << 3,  /* likewise */
+    GIST_MEETS = 1 << 4,   /* all its MPI calls are one blocking collective, or MPI_Finalize */
+    GIST_IS_HELD = 1 << 5, /* and it cannot move before that ends, by the premises of a deadlock */
+    GIST_HAS_SENDS = 1 << 6, /* open ones */
+    GIST_IS_UNIQUE = 1 << 7, /* only in the merge: it can have no twin */
 };
 
 /* A gist's `behaviour` covers that many collectives, up to the one that it is in. */

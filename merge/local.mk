@@ -51,6 +51,8 @@ libmerge_a_SOURCES = \
 	merge/evidence/messages.h \
 	merge/evidence/mismatches.c \
 	merge/evidence/mismatches.h \
+	merge/evidence/movement.c \
+	merge/evidence/movement.h \
 	merge/evidence/nans.c \
 	merge/evidence/nans.h \
 	merge/evidence/open_messages.c \
@@ -70,11 +72,27 @@ libmerge_a_SOURCES = \
 	merge/evidence/waits_openmp.c \
 	merge/evidence/waits_python.c \
 	merge/evidence/waits_windows.c \
+	merge/fold/crew.c \
+	merge/fold/crew.h \
+	merge/fold/extremes.c \
+	merge/fold/extremes.h \
+	merge/fold/folded_job.c \
+	merge/fold/folded_job.h \
+	merge/fold/sufficiency.c \
+	merge/fold/survey.c \
+	merge/fold/survey.h \
+	merge/fold/survey_bytes.c \
+	merge/fold/twin_key.c \
+	merge/fold/twin_key.h \
+	merge/fold/variants.c \
+	merge/fold/variants.h \
 	merge/link/activity.c \
 	merge/link/activity.h \
 	merge/link/blockage.c \
 	merge/link/blockage.h \
 	merge/link/blockage_words.c \
+	merge/link/census.c \
+	merge/link/census.h \
 	merge/link/classes.c \
 	merge/link/classes.h \
 	merge/link/gpu_waits.c \
@@ -137,6 +155,8 @@ libmerge_a_SOURCES = \
 	merge/read/dump_index.h \
 	merge/read/history.c \
 	merge/read/history.h \
+	merge/read/hosts.c \
+	merge/read/hosts.h \
 	merge/read/hybrid_dir.c \
 	merge/read/hybrid_dir.h \
 	merge/read/job.c \
@@ -167,6 +187,8 @@ libmerge_a_SOURCES = \
 	merge/read/summary.h \
 	merge/read/traits.c \
 	merge/read/traits.h \
+	merge/read/twins.c \
+	merge/read/twins.h \
 	merge/render/calls.c \
 	merge/render/calls.h \
 	merge/render/calls_perfetto.c \

@@ -4,6 +4,7 @@
 #include "format/datatypes.h"
 #include "merge/link/activity.h"
 #include "merge/link/threads.h"
+#include "merge/read/twins.h"
 
 enum { MOST_PEERS_READ = 32, MOST_CHANNELS = 256 };
 
@@ -202,7 +203,7 @@ typedef LIST(int) number_list;
 static number_list senders_to(const struct job *job, int receiver)
 {
     number_list senders = {0};
-    list_each (rank, job->ranks)
+    list_each (rank, *job_every_rank(job))
         if (may_have_sent_to(*rank, receiver))
             list_add(senders, (*rank)->process.rank);
     return senders;

@@ -4,6 +4,7 @@
 
 #include "merge/check/replay.h"
 #include "merge/read/crowd.h"
+#include "merge/read/twins.h"
 
 struct whole_run {
     bool is_known;
@@ -60,6 +61,9 @@ void evidence_release(const struct evidence *evidence)
 
 struct waits *evidence_waits(const struct evidence *evidence)
 {
+    /* Only the twins of a hang are known to be held where they are. */
+    if (!evidence->is_snapshot)
+        job_want_twins(evidence->job);
     if (!*evidence->waits)
         *evidence->waits = waits_build(evidence->job, !evidence->is_snapshot);
     return *evidence->waits;
@@ -68,6 +72,7 @@ struct waits *evidence_waits(const struct evidence *evidence)
 const struct course *evidence_course(const struct evidence *evidence)
 {
     struct whole_run *run = evidence->whole_run;
+    job_want_twins(evidence->job);
     if (!run->is_known && !job_has_unread(evidence->job)) {
         run->is_known = true;
         run->course = course_of(evidence->job);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "merge/read/twins.h"
 #include "merge/util/map.h"
 
 enum { LEAST_RISES = 4 };
@@ -109,17 +110,20 @@ static uint64_t median(uint64_t *amounts, size_t count)
 struct others others_than(const struct job *job, const struct rank_dump *rank,
                           enum resource resource)
 {
+    enum { MOST_COMPARED = 2048 };
     LIST(uint64_t) uses = {0};
     LIST(uint64_t) rises = {0};
-    list_each (other, job->ranks) {
+    const rank_list sample = job_sample(job, MOST_COMPARED);
+    list_each (other, sample) {
         const struct resources *theirs = &(*other)->resources;
         if ((*other)->process.rank == rank->process.rank || !theirs->first.threads)
             continue;
         list_add(uses, usage_of(&theirs->last, resource));
         list_add(rises, rise(&theirs->first, &theirs->last, resource));
     }
-    return (struct others){uses.count, median(uses.items, uses.count),
-                           median(rises.items, rises.count)};
+    const size_t all = job_count(job);
+    return (struct others){all > MOST_COMPARED && uses.count ? all - 1 : uses.count,
+                           median(uses.items, uses.count), median(rises.items, rises.count)};
 }
 
 static struct holding most_requests(const struct rank_dump *rank)

@@ -1,6 +1,7 @@
 #include "merge/evidence/meetings.h"
 
 #include "merge/read/crowd.h"
+#include "merge/read/twins.h"
 
 /* Kinds of shared node, in the high half of their key. */
 #define STATE_KEY ((uint64_t)1 << 32)
@@ -26,7 +27,7 @@ static void index_members(struct waits *waits, bool of_lone_ones)
 }
 
 /* Every rank has a communicator of its own, in which hardly any waits. */
-const member_list *members_of(struct waits *waits, uint64_t identity)
+static const member_list *held_members_of(struct waits *waits, uint64_t identity)
 {
     static const member_list nobody;
     if (!waits->has_members)
@@ -40,6 +41,13 @@ const member_list *members_of(struct waits *waits, uint64_t identity)
     return members ? members : &nobody;
 }
 
+const member_list *members_of(struct waits *waits, uint64_t identity)
+{
+    if (unread_attendance(waits->job, identity, 0).entered)
+        job_want_twins(waits->job);
+    return held_members_of(waits, identity);
+}
+
 static void need_undumped(struct waits *waits, struct node *node, const struct rank_set *ranks)
 {
     for (size_t i = 0; i < ranks->ranges.count && i < ABSENT_RANGES_LINKED; i++)
@@ -50,6 +58,8 @@ static void note_absent(struct waits *waits, struct meeting *meeting, int rank)
 {
     meeting->absent_count += !rank_set_has(&meeting->absent, rank);
     rank_set_add(&meeting->absent, rank);
+    if (meeting->size == (uint32_t)waits->job->size)
+        rank_set_add_all(&meeting->absent, twins_of(waits->job, rank));
     node_needs(&waits->graph, meeting->node, waits_rank_node(waits, rank));
 }
 
@@ -61,6 +71,8 @@ static uint32_t count_unread(const struct waits *waits, struct meeting *meeting,
     struct attendance unread = unread_attendance(waits->job, identity, number);
     meeting->entered += unread.entered;
     meeting->absent_count += unread.absent;
+    if (meeting->absent_count != rank_set_count(&meeting->absent))
+        job_want_twins(waits->job);
     return unread.entered + unread.absent;
 }
 
@@ -90,7 +102,7 @@ struct meeting *meeting_of_collective(struct waits *waits, const struct comm *co
     if (find_or_add(waits, comm->identity, number, &meeting))
         return meeting;
     meeting->size = comm->size;
-    const member_list *members = members_of(waits, comm->identity);
+    const member_list *members = held_members_of(waits, comm->identity);
     list_each (member, *members) {
         /* A stopped rank holds up a collective whether or not it has entered. */
         if (member->collectives < number)
@@ -177,14 +189,13 @@ struct node *any_peer_of(struct waits *waits, const struct comm *comm)
     if (find_or_add(waits, comm->identity, ANY_PEER_KEY | comm->side, &shared))
         return shared->node;
     shared->node->needs_all = false;
-    const member_list *members = members_of(waits, comm->identity);
+    const uint32_t mute = unread_that_cannot_send(waits->job, comm->identity);
+    const member_list *members = (mute ? held_members_of : members_of)(waits, comm->identity);
     list_each (member, *members)
         if (comm->kind != COMM_INTER || member->comm->side != comm->side)
             node_needs(&waits->graph, shared->node, waits_rank_node(waits, member->number));
     /* The others are missing, or belong to another job. */
-    if (members->count + unread_that_cannot_send(waits->job, comm->identity) +
-            rank_set_count(&waits->job->finished) <
-        comm->size) {
+    if (members->count + mute + rank_set_count(&waits->job->finished) < comm->size) {
         need_undumped(waits, shared->node, &waits->job->missing);
         need_undumped(waits, shared->node, &waits->job->damaged);
         shared->node->moves =

@@ -6,6 +6,7 @@
 #include "format/datatypes.h"
 #include "merge/link/activity.h"
 #include "merge/read/crowd.h"
+#include "merge/read/twins.h"
 #include "merge/symbolize/mpi_site.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
@@ -46,8 +47,7 @@ static bool has_size(const struct past_collective *call, const struct comm *comm
     return call->bytes != BYTES_UNKNOWN && comm->kind != COMM_INTER;
 }
 
-/* Numbers mean nothing on a rank where calls went unseen, or raced. */
-static bool counts_reliably(const struct rank_dump *rank)
+bool counts_collectives_reliably(const struct rank_dump *rank)
 {
     list_each (misuse, rank->misuses)
         if (misuse->kind == MISUSE_CONCURRENT_COLLECTIVES)
@@ -60,7 +60,7 @@ static survey_list survey_communicators(const struct job *job)
     survey_list surveys = {0};
     struct map positions = {0}; /* 1 + index into `surveys`, by identity */
     list_each (rank, job->ranks) {
-        if (!counts_reliably(*rank))
+        if (!counts_collectives_reliably(*rank))
             continue;
         const struct digest *digest = rank_digest(*rank);
         list_each (series, digest->series) {
@@ -195,11 +195,24 @@ static camp_list form_camps(const struct job *job, const participant_list *all,
     return camps;
 }
 
+static bool have_all_twins(const struct job *job, const participant_list *all,
+                           const struct mismatch *mismatch)
+{
+    uint64_t twins = 0;
+    list_each (one, *all)
+        twins += rank_set_count(unread_alike_in(job, one->thread->rank->process.rank,
+                                                mismatch->identity, mismatch->number));
+    return crowd_standings(job->crowd, mismatch->identity).count &&
+           twins == unread_attendance(job, mismatch->identity, mismatch->number).entered;
+}
+
 static void take_sides(const struct job *job, struct mismatch *mismatch,
                        const struct survey *survey)
 {
     const participant_list all = participants_in(survey, mismatch);
     const camp_list camps = form_camps(job, &all, survey->comm, mismatch->only_size);
+    if (job->twins && !have_all_twins(job, &all, mismatch))
+        job_want_twins(job);
     if (camps.count == 0)
         return;
     const struct camp *largest = camps.items;

@@ -35,4 +35,7 @@ typedef LIST(struct mismatch) mismatch_list;
  * pass, so those count only in a collective that some rank has not finished. */
 mismatch_list mismatches_find(const struct job *job);
 
+/* Numbers mean nothing on a rank where calls went unseen, or raced. */
+bool counts_collectives_reliably(const struct rank_dump *rank);
+
 #endif

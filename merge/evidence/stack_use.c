@@ -70,6 +70,19 @@ struct stack_use stack_use_of(const struct thread_dump *thread)
     return use;
 }
 
+uint64_t stack_kind_of(const struct thread_dump *thread)
+{
+    const struct thread_state *state = &thread->state;
+    const struct stack_use use = stack_use_of(thread);
+    const uint64_t parts[] = {use.source,
+                              use.size,
+                              state->life,
+                              state->role,
+                              stack_has_grown(state),
+                              thread_is_helper(thread)};
+    return hash_bytes(0, parts, sizeof parts);
+}
+
 struct deepest stack_deepest(const struct stack_use *use)
 {
     const struct thread_dump *thread = use->thread;

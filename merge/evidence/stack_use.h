@@ -18,6 +18,9 @@ struct stack_use {
 
 struct stack_use stack_use_of(const struct thread_dump *thread);
 
+/* The same for threads that share a row of the table of stacks, and a remedy. */
+uint64_t stack_kind_of(const struct thread_dump *thread);
+
 struct deepest {
     const struct place *place; /* NULL if none was seen */
     uint64_t depth;

@@ -4,6 +4,7 @@
 
 #include "merge/evidence/premises.h"
 #include "merge/link/blockage.h"
+#include "merge/read/twins.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 
@@ -85,7 +86,7 @@ static uint64_t host_of(const struct rank_dump *rank)
 /* For a lock in memory that ranks share. In containers, two can have the same tid. */
 static const struct thread_dump *thread_on_host(struct builder *builder, uint64_t host, int32_t tid)
 {
-    list_each (rank, builder->waits->job->ranks) {
+    list_each (rank, *job_every_rank(builder->waits->job)) {
         if (builder->has_tids)
             break;
         list_each (thread, (*rank)->threads) {
@@ -126,7 +127,7 @@ static void add_hold(struct builder *builder, uint64_t host, struct hold hold)
 
 static const hold_list *holds_on(struct builder *builder, uint64_t file, uint64_t host)
 {
-    list_each (rank, builder->waits->job->ranks) {
+    list_each (rank, *job_every_rank(builder->waits->job)) {
         if (builder->has_holds)
             break;
         list_each (lock, (*rank)->file_locks) {

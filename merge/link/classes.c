@@ -2,63 +2,70 @@
 
 #include <stdlib.h>
 
-#include "merge/link/blockage.h"
-#include "merge/link/likeness.h"
-#include "merge/link/threads.h"
-#include "merge/symbolize/symbolize.h"
-#include "merge/util/intern.h"
-#include "merge/util/map.h"
-
-struct member {
-    const struct thread_dump *thread;
-    const struct likeness *likeness;
-    uint64_t key;
-};
+#include "merge/link/census.h"
+#include "merge/read/twins.h"
 
 struct folding {
-    class_list classes;
-    struct map positions; /* 1 + index into those */
+    const struct job *job;
+    const struct rank_set *ranks; /* NULL for all */
+    enum census_kind kind;
+    enum view view;
+    struct census_taker taker;
+    const struct census *census;
 };
 
-/* Threads are folded as they come, as far as that is possible, to save passes over a large job. */
-struct members {
-    struct folding waiting; /* outside MPI: they read the same in any detail */
-    LIST(struct member) others;
-    struct folding exact; /* of the others */
-    bool has_too_many;    /* classes for that, so it was given up */
-};
-
-enum { MOST_EXACT_CLASSES = 1024 };
-
-static const char *activity_of(const struct member *member, enum detail detail)
+static const struct census *census_of_held_ranks(struct folding *folding)
 {
-    return signal_or_activity_words(member->thread, &member->likeness->top, detail);
+    struct census *census = NEW(struct census);
+    list_each (rank, folding->job->ranks)
+        if (!folding->ranks || rank_set_has(folding->ranks, (*rank)->process.rank))
+            census_add(census, folding->kind, *rank, &folding->taker);
+    return census;
 }
 
-static uint64_t activity_id(const struct member *member, enum detail detail)
+static bool is_wanted(const struct folding *folding, const struct headcount *count,
+                      enum detail detail)
 {
+    return (count->figures.detail == detail || count->figures.is_in_any_detail) &&
+           (!folding->ranks || rank_set_common(&count->ranks, folding->ranks).ranges.count);
+}
+
+static size_t count_classes(const struct folding *folding, enum detail detail)
+{
+    size_t classes = 0;
     void *mark = memory_mark();
-    uint64_t id = intern_text(0, activity_of(member, detail));
+    list_each (count, folding->census->counts) {
+        if (headcount_is_too_varied(count, detail) && is_wanted(folding, count, DETAIL_BARE)) {
+            classes = SIZE_MAX;
+            break;
+        }
+        classes += is_wanted(folding, count, detail);
+    }
     memory_release_to(mark);
-    return id;
+    return classes;
 }
 
-static void add_to_class(struct thread_class *class, const struct thread_dump *thread)
+/* Less detail is taken only where it does make fewer classes. */
+static enum detail most_detail_within(const struct folding *folding, size_t most)
 {
-    rank_set_add(&class->ranks, thread->rank->process.rank);
-    if (thread_number(thread) >= 0)
-        rank_set_add(&class->thread_numbers, thread_number(thread));
-    class->threads++;
-    if (thread->state.stack_used > class->stack_used)
-        class->stack_used = thread->state.stack_used;
-    double share = thread_cpu_share(thread);
-    if (share < 0)
-        return;
-    if (!class->has_cpu_share || share < class->least_cpu_share)
-        class->least_cpu_share = share;
-    if (share > class->most_cpu_share)
-        class->most_cpu_share = share;
-    class->has_cpu_share = true;
+    const size_t exact = count_classes(folding, DETAIL_EXACT);
+    const size_t relative = count_classes(folding, DETAIL_RELATIVE);
+    if (exact > most && relative > most)
+        most = count_classes(folding, DETAIL_BARE);
+    return exact <= most ? DETAIL_EXACT : relative <= most ? DETAIL_RELATIVE : DETAIL_BARE;
+}
+
+/* NULL if its dump can no longer be read. */
+static const struct thread_dump *example_on(struct folding *folding, const struct headcount *count,
+                                            int number)
+{
+    const struct rank_dump *rank = job_any_rank(folding->job, number);
+    if (rank && number != count->figures.first_rank) {
+        struct census own = {0};
+        census_add(&own, folding->kind, rank, &folding->taker);
+        count = census_find(&own, count);
+    }
+    return rank && count ? rank_thread(rank, count->figures.first_thread) : NULL;
 }
 
 static int rarest_first(const void *left, const void *right)
@@ -72,74 +79,34 @@ static int rarest_first(const void *left, const void *right)
     return COMPARE(a->example->state.id, b->example->state.id);
 }
 
-/* False if it would take a class beyond the `most`. */
-static bool fold_in(struct folding *folding, const struct member *member, uint64_t activity,
-                    enum detail detail, size_t most)
+static class_list fold_within(struct folding *folding, size_t most)
 {
-    void **position = map_place(&folding->positions, member->key, activity);
-    if (!*position && folding->classes.count == most)
-        return false;
-    if (!*position) {
-        list_add(folding->classes,
-                 {.example = member->thread, .activity = activity_of(member, detail)});
-        *position = (void *)folding->classes.count;
+    class_list classes = {0};
+    const enum detail detail = most_detail_within(folding, most);
+    list_each (count, folding->census->counts) {
+        if (!is_wanted(folding, count, detail))
+            continue;
+        const struct headcount_figures *figures = &count->figures;
+        struct thread_class class = {
+            .ranks = folding->ranks ? rank_set_common(&count->ranks, folding->ranks) : count->ranks,
+            .thread_numbers = count->thread_numbers,
+            .threads = figures->threads,
+            .stack_used = figures->stack_used,
+            .has_cpu_share = figures->has_cpu_share,
+            .least_cpu_share = figures->least_cpu_share,
+            .most_cpu_share = figures->most_cpu_share};
+        class.example = example_on(folding, count, class.ranks.ranges.items[0].first);
+        if (!class.example)
+            continue;
+        class.activity = signal_or_activity_words(
+            class.example, &census_look_at(&folding->taker, class.example, folding->view)->top,
+            detail);
+        class.trace = trace_of(class.example, folding->view);
+        class.place = activity_place(class.example, &class.trace);
+        list_add(classes, class);
     }
-    add_to_class(&folding->classes.items[(size_t)*position - 1], member->thread);
-    return true;
-}
-
-static void add_member(struct members *members, struct member member, enum doing doing)
-{
-    if (doing == DOING_WAIT && !member.thread->state.failed) {
-        fold_in(&members->waiting, &member, member.thread->state.wait, DETAIL_EXACT, SIZE_MAX);
-        return;
-    }
-    list_add(members->others, member);
-    members->has_too_many = members->has_too_many ||
-                            !fold_in(&members->exact, &member, activity_id(&member, DETAIL_EXACT),
-                                     DETAIL_EXACT, MOST_EXACT_CLASSES);
-}
-
-/* Gives up, with no classes, as soon as there are more than `most`. */
-static class_list fold_all(const struct members *members, enum detail detail, size_t most)
-{
-    struct folding folding = {0};
-    list_each (class, members->waiting.classes)
-        list_add(folding.classes, *class);
-    if (detail == DETAIL_EXACT && !members->has_too_many) {
-        list_each (class, members->exact.classes)
-            list_add(folding.classes, *class);
-    } else {
-        list_each (member, members->others)
-            if (folding.classes.count > most ||
-                !fold_in(&folding, member, activity_id(member, detail), detail, most))
-                return (class_list){0};
-    }
-    return folding.classes.count <= most ? folding.classes : (class_list){0};
-}
-
-static class_list most_detailed_within(const struct members *members, size_t most)
-{
-    class_list classes = fold_all(members, DETAIL_EXACT, most);
-    return classes.count ? classes : fold_all(members, DETAIL_RELATIVE, most);
-}
-
-/* Less detail is taken only where it does make fewer classes. */
-static class_list fold_within(const struct members *members, size_t most, enum view view)
-{
-    class_list classes = most_detailed_within(members, most);
-    if (classes.count == 0) {
-        classes = fold_all(members, DETAIL_BARE, SIZE_MAX);
-        class_list as_few =
-            classes.count > most ? most_detailed_within(members, classes.count) : (class_list){0};
-        classes = as_few.count ? as_few : classes;
-    }
-    list_each (class, classes) {
-        class->trace = trace_of(class->example, view);
-        class->place = activity_place(class->example, &class->trace);
-    }
+    census_taker_free(&folding->taker);
     list_sort(classes, rarest_first);
-    list_discard(members->others);
     return classes;
 }
 
@@ -147,75 +114,20 @@ struct folded_stacks fold_stacks(const struct job *job, const struct rank_set *r
                                  enum view view)
 {
     enum { SPLITS_BY_PEER = 3 };
-    struct folded_stacks folded = {0};
-    struct map distinct = {0};
-    struct map likenesses = {0};
-    struct members members = {0};
-    list_each (rank, job->ranks) {
-        if (ranks && !rank_set_has(ranks, (*rank)->process.rank))
-            continue;
-        list_each (thread, (*rank)->threads) {
-            enum doing doing = thread_doing(thread);
-            bool helper = thread_is_helper(thread) && !thread->state.failed;
-            if (doing == DOING_EXITED)
-                continue;
-            if (view == VIEW_USER &&
-                (helper || doing == DOING_IDLE || thread_is_new_worker(thread))) {
-                (*(helper ? &folded.helpers : &folded.idle_workers))++;
-                continue;
-            }
-            const struct likeness *likeness = likeness_of(&likenesses, thread, view);
-            uint64_t key = likeness->id << 1 | (thread_number(thread) < 0);
-            add_member(&members, (struct member){thread, likeness, key}, doing);
-            map_add_key(&distinct, key, 0);
-        }
-    }
-    folded.classes = fold_within(&members, distinct.count + SPLITS_BY_PEER, view);
-    return folded;
-}
-
-enum { IN_MPI = 5 };
-
-static int how_telling(const struct thread_dump *thread)
-{
-    bool is_openmp = thread_number(thread) >= 0;
-    if (thread_is_helper(thread))
-        return 0;
-    switch (thread_doing(thread)) {
-    case DOING_MPI:
-    case DOING_POLLING:
-        return IN_MPI;
-    case DOING_WORK:
-        return is_openmp ? 4 : 2;
-    case DOING_WAIT:
-        return thread->state.wait == WAIT_JOIN ? 1 : 3;
-    default:
-        return 0;
-    }
+    struct folding folding = {job, ranks, (enum census_kind)view, view};
+    folding.census =
+        job->twins && !ranks ? &job->twins->censuses[view] : census_of_held_ranks(&folding);
+    struct map looks = {0};
+    list_each (count, folding.census->counts)
+        map_add_key(&looks, count->figures.look, 0);
+    return (struct folded_stacks){fold_within(&folding, looks.count + SPLITS_BY_PEER),
+                                  folding.census->idle_workers, folding.census->helpers};
 }
 
 class_list fold_activities(const struct job *job, const struct rank_set *ranks, size_t most)
 {
-    struct map likenesses = {0};
-    struct members members = {0};
-    list_each (rank, job->ranks) {
-        if (!rank_set_has(ranks, (*rank)->process.rank))
-            continue;
-        int best = 1;
-        for (size_t i = 0; best < IN_MPI && i < (*rank)->threads.count; i++) {
-            int telling = how_telling(&(*rank)->threads.items[i]);
-            best = telling > best ? telling : best;
-        }
-        list_each (thread, (*rank)->threads) {
-            if (how_telling(thread) != best)
-                continue;
-            const struct likeness *likeness = likeness_of(&likenesses, thread, VIEW_USER);
-            const struct place *place = activity_place(thread, &likeness->top);
-            add_member(&members, (struct member){thread, likeness, place_id(place)},
-                       thread_doing(thread));
-            if (!thread_call(thread))
-                break;
-        }
-    }
-    return fold_within(&members, most, VIEW_USER);
+    struct folding folding = {job, ranks, CENSUS_ACTIVITIES, VIEW_USER};
+    folding.census =
+        job->twins ? &job->twins->censuses[CENSUS_ACTIVITIES] : census_of_held_ranks(&folding);
+    return fold_within(&folding, most);
 }

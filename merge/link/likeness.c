@@ -10,6 +10,7 @@
 /* Gathers the words of a key, since to intern each by itself would slow a large merge down. A part
  * whose length varies ends in a 0. */
 struct key {
+    struct map *values;
     uint64_t earlier; /* the number for the words that have left the buffer */
     size_t count;
     uint64_t words[128];
@@ -17,7 +18,7 @@ struct key {
 
 static uint64_t key_number(const struct key *key)
 {
-    return intern_bytes(key->earlier, key->words, key->count * sizeof *key->words);
+    return intern_in(key->values, key->earlier, key->words, key->count * sizeof *key->words);
 }
 
 /* Room for a few more words. */
@@ -36,16 +37,22 @@ static void add_word(struct key *key, uint64_t word)
     *extend(key, 1) = word;
 }
 
+static void add_frames(struct key *key, const frame_list *frames)
+{
+    size_t size = frames->count * sizeof *frames->items;
+    add_word(key, size ? intern_in(key->values, 0, frames->items, size) : 0);
+}
+
 static void add_stack(struct key *key, const struct thread_dump *thread)
 {
     if (thread) {
         add_word(key, (uint64_t)thread->state.id + 1);
-        add_word(key, (uintptr_t)thread->frames.items + thread->frames.count);
+        add_frames(key, &thread->frames);
         /* The top differs from rank to rank; all that matters is which frames lie beyond it. */
         uint64_t high = thread->state.stack_high;
         list_each (frame, thread->frames)
             if (frame->sp > high && high)
-                add_word(key, (uintptr_t)frame);
+                add_word(key, (uint64_t)(frame - thread->frames.items) + 1);
     }
     add_word(key, 0);
 }
@@ -73,14 +80,16 @@ static void add_scope(struct key *key, const struct rank_dump *rank, const struc
         add_stack(key, rank_thread(rank, scope->runner));
 }
 
-static uint64_t trace_key(const struct thread_dump *thread)
+static uint64_t trace_key(struct map *values, const struct thread_dump *thread)
 {
     const struct rank_dump *rank = thread->rank;
     const struct call *call = thread_call(thread);
     struct key key;
+    key.values = values;
     key.earlier = key.count = 0;
     add_word(&key, rank->layout ? rank->layout : (uintptr_t)rank);
-    add_word(&key, (uintptr_t)thread->throw_frames.items);
+    add_word(&key, rank->layout ? 0 : (uint64_t)rank->process.rank);
+    add_frames(&key, &thread->throw_frames);
     add_word(&key, call ? call->site : 0);
     add_word(&key, (call ? (uint64_t)(call->id + 1) << 32 | call->flags << 16 : 0) |
                        rank->process.openmp << 8 | !rank->layout << 1 |
@@ -95,7 +104,7 @@ static uint64_t trace_key(const struct thread_dump *thread)
     return key_number(&key);
 }
 
-const struct likeness *likeness_of(struct map *known, const struct thread_dump *thread,
+const struct likeness *likeness_of(struct likenesses *known, const struct thread_dump *thread,
                                    enum view view)
 {
     struct entry {
@@ -103,7 +112,7 @@ const struct likeness *likeness_of(struct map *known, const struct thread_dump *
         struct shown_frame frames[2];
         struct place places[2];
     };
-    void **place = map_place(known, trace_key(thread), view);
+    void **place = map_place(&known->answers, trace_key(&known->keys, thread), view);
     if (*place)
         return *place;
     struct entry *entry = *place = NEW(struct entry);

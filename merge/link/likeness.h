@@ -1,5 +1,5 @@
 /* Tells which threads have the same trace, without making the trace of each. Summaries that are
- * alike share their backtraces, so a job of any size has few to make. */
+ * alike have the same backtraces, so a job of any size has few to make. */
 #ifndef MERGE_LINK_LIKENESS_H
 #define MERGE_LINK_LIKENESS_H
 
@@ -11,8 +11,13 @@ struct likeness {
     struct trace top; /* only enough for trace_top() */
 };
 
-/* `known` starts empty, and holds the answers so far. It must not outlive any thread in it. */
-const struct likeness *likeness_of(struct map *known, const struct thread_dump *thread,
+/* The answers so far. It starts as zeros, and grows on the current heap. */
+struct likenesses {
+    struct map keys;
+    struct map answers;
+};
+
+const struct likeness *likeness_of(struct likenesses *known, const struct thread_dump *thread,
                                    enum view view);
 
 #endif

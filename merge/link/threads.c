@@ -314,6 +314,18 @@ static bool has_used_openmp(const struct rank_dump *rank)
     return false;
 }
 
+unsigned rank_openmp_threads(const struct rank_dump *rank)
+{
+    unsigned threads = 1;
+    list_each (thread, rank->threads)
+        threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
+    list_each (scope, rank->referents.scopes)
+        if (scope->state == SCOPE_RUNNING && scope->construct != CONSTRUCT_TEAMS &&
+            scope->team_size > threads)
+            threads = scope->team_size; /* some may not have entered yet */
+    return threads;
+}
+
 const char *why_ancestry_is_missing(const struct rank_dump *rank)
 {
     const struct process *process = &rank->process;

@@ -55,6 +55,9 @@ bool thread_is_in_callback(const struct thread_dump *thread);
 /* For how long it has begun and finished nothing, as far as the monitor saw. */
 double thread_still_seconds(const struct thread_dump *thread);
 
+/* Its OpenMP threads, or the size of its largest team if that is more. */
+unsigned rank_openmp_threads(const struct rank_dump *rank);
+
 /* NULL if the rank's threads have their ancestry, or it has not used OpenMP. */
 const char *why_ancestry_is_missing(const struct rank_dump *rank);
 

@@ -74,7 +74,7 @@ static const struct rank_dump *read_rank(struct choice *choice, int number)
         return known == choice ? NULL : known;
     const struct rank_dump *rank = NULL;
     if (may_read(choice)) {
-        rank = read_summary(choice, words("%s/rank.%d" DUMP_SUFFIX, folder, number));
+        rank = read_summary(choice, crowd_path(choice->crowd, number));
         *map_place(&choice->read, (uint64_t)number, 0) = rank ? (void *)rank : choice;
     }
     if (rank)

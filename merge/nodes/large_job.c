@@ -93,15 +93,6 @@ static string_list folders_from_here(const struct run_event *event)
     return folders;
 }
 
-static struct rank_set ranks_in(const struct crowd *crowd)
-{
-    struct rank_set ranks = {0};
-    for (int rank = 0; (size_t)rank < crowd->cohort_by_rank.count; rank++)
-        if (crowd_cohort(crowd, rank))
-            rank_set_add(&ranks, rank);
-    return ranks;
-}
-
 /* Rosters are opened only if there is a rank to account for. */
 static void account_for_ranks(struct gathering *gathering, string_list folders, double deadline)
 {
@@ -110,7 +101,7 @@ static void account_for_ranks(struct gathering *gathering, string_list folders, 
     if ((size_t)job->size < crowd->cohort_by_rank.count)
         job->size = (int)crowd->cohort_by_rank.count;
     job->finished = (struct rank_set){0};
-    job_note_missing(job, ranks_in(crowd));
+    job_note_missing(job, crowd_ranks(crowd));
     if (job->missing.ranges.count && !gathering->has_skipped_nodes) {
         job_note_finished_nodes(job, job->run->path);
         list_each (folder, folders) {
@@ -118,7 +109,7 @@ static void account_for_ranks(struct gathering *gathering, string_list folders, 
             if (!gathering->has_skipped_nodes)
                 job_note_node(job, *folder, false);
         }
-        job_note_missing(job, ranks_in(crowd));
+        job_note_missing(job, crowd_ranks(crowd));
     }
     if (gathering->has_skipped_nodes) {
         rank_set_add_all(&crowd->unread, &job->missing);
@@ -126,10 +117,7 @@ static void account_for_ranks(struct gathering *gathering, string_list folders, 
         crowd->has_gaps = true;
         return;
     }
-    string_list running = files_matching(job->run->path, RUN_RUNNING "/*");
-    list_each (path, running)
-        if (!map_get(&gathering->with_dumps, intern_text(0, text_basename(*path)), 0))
-            list_add(job->silent_nodes, words_foreign(text_basename(*path), HOST_SIZE));
+    job_note_silent_nodes(job, &gathering->with_dumps);
 }
 
 static void note_cores(struct job *job)

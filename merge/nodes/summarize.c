@@ -27,7 +27,7 @@ static uint64_t hash_code(uint64_t hash, const struct rank_dump *rank, uint64_t 
                   : hash;
 }
 
-static uint64_t hash_ending(const struct rank_dump *rank)
+uint64_t rank_ending_hash(const struct rank_dump *rank)
 {
     const struct cause *cause = &rank->cause;
     const struct process *process = &rank->process;
@@ -60,7 +60,7 @@ static uint64_t hash_place(const struct rank_dump *rank)
         calls += call ? hash_code(call->id, rank, call->site) : 0;
         waits |= thread_doing(thread) == DOING_WAIT ? 1ULL << thread->state.wait % 64 : 0;
     }
-    return hash_number(hash_number(hash_ending(rank), calls), calls ? 0 : waits);
+    return hash_number(hash_number(rank_ending_hash(rank), calls), calls ? 0 : waits);
 }
 
 static uint64_t hash_last_collectives(const struct rank_dump *rank, const struct call *current)
@@ -107,13 +107,6 @@ static bool is_held_by(struct waits *waits, const struct meeting *meeting)
     return !premise_that_fails(waits);
 }
 
-static uint64_t wall_time_before(const struct rank_dump *rank, double seconds)
-{
-    double before = seconds * 1e9;
-    uint64_t now = rank->process.now.wall_ns;
-    return before >= 0 && before < (double)now ? now - (uint64_t)before : 0;
-}
-
 static void add_waits(struct rank_gist *gist, const struct rank_dump *rank)
 {
     struct job alone = {0};
@@ -122,7 +115,7 @@ static void add_waits(struct rank_gist *gist, const struct rank_dump *rank)
     alone.missing = (struct rank_set){0};
     struct waits *waits = waits_build(&alone, false);
     list_each (each, waits->waiters) {
-        uint64_t still = wall_time_before(rank, thread_still_seconds((*each)->thread));
+        uint64_t still = rank_wall_time_before(rank, thread_still_seconds((*each)->thread));
         gist->still_ns = still > gist->still_ns ? still : gist->still_ns;
         gist->flags |= waiter_is_waiting(*each) ? GIST_WAITS : 0;
     }
@@ -139,7 +132,7 @@ static void add_waits(struct rank_gist *gist, const struct rank_dump *rank)
     waits_free(waits);
 }
 
-static struct rank_gist gist_of(const struct rank_dump *rank)
+struct rank_gist rank_gist_of(const struct rank_dump *rank)
 {
     struct rank_gist gist = {.rank = rank->process.rank,
                              .flags = (reported_its_end(rank) ? GIST_FAILED : 0) |
@@ -151,7 +144,7 @@ static struct rank_gist gist_of(const struct rank_dump *rank)
         if (!thread->calls.count)
             continue;
         uint64_t since =
-            wall_time_before(rank, rank_seconds_since(rank, list_last(thread->calls)->start));
+            rank_wall_time_before(rank, rank_seconds_since(rank, list_last(thread->calls)->start));
         gist.since_ns = since > gist.since_ns ? since : gist.since_ns;
     }
     if (gist.flags & GIST_FAILED)
@@ -160,23 +153,29 @@ static struct rank_gist gist_of(const struct rank_dump *rank)
     return gist;
 }
 
+void node_summary_add_standings(struct node_summary *summary, const struct rank_dump *rank,
+                                struct map *positions)
+{
+    standing_list own = standings_of(rank);
+    list_each (standing, own) {
+        void **position = map_place(positions, standing->identity, standing->collectives);
+        if (*position) {
+            summary->standings.items[(size_t)*position - 1].members++;
+            continue;
+        }
+        list_add(summary->standings, *standing);
+        *position = (void *)summary->standings.count;
+    }
+}
+
 struct node_summary node_summarize(string_list dumps)
 {
     struct node_summary summary = {0};
-    struct map positions = {0}; /* 1 + index into the standings */
+    struct map positions = {0};
     const struct job *node = job_load_files(dumps, EXTENT_SUMMARY);
     list_each (rank, node->ranks) {
-        list_add(summary.gists, gist_of(*rank));
-        standing_list own = standings_of(*rank);
-        list_each (standing, own) {
-            void **position = map_place(&positions, standing->identity, standing->collectives);
-            if (*position) {
-                summary.standings.items[(size_t)*position - 1].members++;
-                continue;
-            }
-            list_add(summary.standings, *standing);
-            *position = (void *)summary.standings.count;
-        }
+        list_add(summary.gists, rank_gist_of(*rank));
+        node_summary_add_standings(&summary, *rank, &positions);
     }
     return summary;
 }

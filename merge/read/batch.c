@@ -43,6 +43,12 @@ void batch_on_progress(void (*tell)(size_t done, size_t all))
     tell_progress = tell;
 }
 
+void batch_tell_progress(size_t done, size_t all)
+{
+    if (tell_progress)
+        tell_progress(done, all);
+}
+
 /* The dumps of a large job do not fit the page cache, and a disk is fast only if it is asked for
  * many at once. NULL if it cannot be opened, which is told when its turn comes. */
 static FILE *open_ahead(const char *path)
@@ -108,7 +114,7 @@ static void read_while_there_is_work(struct reader *reader, bool tells_progress)
         if (first >= paths->count)
             break;
         if (tells_progress)
-            tell_progress(first, paths->count);
+            batch_tell_progress(first, paths->count);
         add_files(reader, first, first + count < paths->count ? first + count : paths->count);
     }
     heap_switch(reader->kept);
@@ -122,13 +128,17 @@ static void *help(void *reader)
     return NULL;
 }
 
-static size_t threads_for(const struct work *work, size_t most)
+size_t usable_cores(void)
 {
     cpu_set_t cores;
-    if (most == 0)
-        most = (size_t)(sched_getaffinity(0, sizeof cores, &cores) == 0
-                            ? CPU_COUNT(&cores)
-                            : sysconf(_SC_NPROCESSORS_ONLN));
+    return (size_t)(sched_getaffinity(0, sizeof cores, &cores) == 0
+                        ? CPU_COUNT(&cores)
+                        : sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+static size_t threads_for(const struct work *work, size_t most)
+{
+    most = most ? most : usable_cores();
     most = most < MOST_THREADS ? most : MOST_THREADS;
     size_t useful = 1 + work->paths.count / (2 * work->files_at_a_time);
     return useful < most ? useful : most;
@@ -164,7 +174,7 @@ struct batch batch_read(string_list paths, enum extent extent, unsigned most_thr
             .work = &work, .kept = heap_new(), .scratch = heap_new(), .shelf.packs = packs};
     dump_checksum(0, "", 0); /* its first call sets it up */
     size_t started = start_helpers(readers, wanted);
-    read_while_there_is_work(readers, tell_progress != NULL);
+    read_while_there_is_work(readers, true);
 
     for (size_t i = 0; i < wanted; i++) {
         if (i > 0 && i < started)
@@ -176,8 +186,22 @@ struct batch batch_read(string_list paths, enum extent extent, unsigned most_thr
     for (size_t i = 0; i < paths.count; i++)
         if (work.ranks[i])
             batch.ranks.items[batch.ranks.count++] = work.ranks[i];
-    if (tell_progress)
-        tell_progress(paths.count, paths.count);
+    batch_tell_progress(paths.count, paths.count);
+    return batch;
+}
+
+struct batch batch_read_few(string_list paths, enum extent extent)
+{
+    struct batch batch = {0};
+    const struct rank_dump **ranks = allocate(paths.count * sizeof *ranks);
+    struct work work = {paths, extent, paths.count + 1, MOST_FILES_AHEAD, .ranks = ranks};
+    struct reader reader = {.work = &work, .kept = heap_current(), .scratch = heap_new()};
+    read_while_there_is_work(&reader, false);
+    heap_free(reader.scratch);
+    for (size_t i = 0; i < paths.count; i++)
+        if (ranks[i])
+            list_add(batch.ranks, ranks[i]);
+    batch_join(&batch, &reader.batch);
     return batch;
 }
 

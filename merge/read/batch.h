@@ -20,9 +20,13 @@ struct batch {
 /* With at most that many threads; 0 stands for one on each core. The paths must last, and
  * the ranks come in their order. */
 struct batch batch_read(string_list paths, enum extent extent, unsigned most_threads);
+/* On this thread alone, and without telling progress: a part of some larger work. */
+struct batch batch_read_few(string_list paths, enum extent extent);
 void batch_join(struct batch *batch, const struct batch *other);
+size_t usable_cores(void);
 
 /* Has the thread that calls batch_read() call `tell` now and then, and last with done == all. */
 void batch_on_progress(void (*tell)(size_t done, size_t all));
+void batch_tell_progress(size_t done, size_t all);
 
 #endif

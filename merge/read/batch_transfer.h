@@ -6,8 +6,6 @@
 #include "merge/read/batch.h"
 #include "merge/read/shelf.h"
 
-typedef LIST(char) byte_list;
-
 /* Both start as zeros but for their first fields, and serve one batch. */
 struct batch_sender {
     const struct batch *batch;

@@ -1,5 +1,7 @@
 #include "merge/read/crowd.h"
 
+#include "merge/util/words.h"
+
 /* Past the first limit, only the place tells cohorts apart. Past the second, only how they ended.
  */
 enum { MOST_EXACT_COHORTS = 1 << 12, MOST_COHORTS = 1 << 13 };
@@ -16,6 +18,7 @@ static size_t cohort_for(struct crowd *crowd, struct rank_gist gist)
     if (position)
         return (size_t)position;
     if (crowd->cohorts.count >= MOST_EXACT_COHORTS) {
+        crowd->is_coarse = true;
         gist.flags &= ~(GIST_MEETS | GIST_IS_HELD);
         behaviour = gist.identity = gist.number = 0;
     }
@@ -48,7 +51,8 @@ static void add_gist(struct crowd *crowd, const struct rank_gist *gist)
     cohort->has_sends |= gist->flags & GIST_HAS_SENDS;
     if (gist->still_ns > cohort->latest_still_ns)
         cohort->latest_still_ns = gist->still_ns;
-    if (gist->since_ns < cohort->first.since_ns) {
+    if (gist->since_ns < cohort->first.since_ns ||
+        (gist->since_ns == cohort->first.since_ns && gist->rank < cohort->first.rank)) {
         cohort->first.rank = gist->rank;
         cohort->first.since_ns = gist->since_ns;
     }
@@ -140,6 +144,20 @@ const char *crowd_folder(const struct crowd *crowd, int rank)
 {
     return crowd_cohort(crowd, rank) ? crowd->folders.items[crowd->folder_by_rank.items[rank] - 1]
                                      : NULL;
+}
+
+const char *crowd_path(const struct crowd *crowd, int rank)
+{
+    return words("%s/rank.%d" DUMP_SUFFIX, crowd_folder(crowd, rank), rank);
+}
+
+struct rank_set crowd_ranks(const struct crowd *crowd)
+{
+    struct rank_set ranks = {0};
+    for (int rank = 0; (size_t)rank < crowd->cohort_by_rank.count; rank++)
+        if (crowd_cohort(crowd, rank))
+            rank_set_add(&ranks, rank);
+    return ranks;
 }
 
 struct attendance unread_attendance(const struct job *job, uint64_t identity, uint32_t number)

@@ -34,7 +34,8 @@ struct crowd {
     struct map standings; /* a standing_list for each identity, which counts the unread */
     size_t standing_count;
     uint64_t earliest_dump_ns;
-    bool has_gaps; /* something of a node, a rank or a communicator is not known */
+    bool has_gaps;  /* something of a node, a rank or a communicator is not known */
+    bool is_coarse; /* cohorts are so many that some have been joined */
 
     /* Once it is settled: */
     struct rank_set unread; /* neither in the job's `ranks`, nor finished, nor missing */
@@ -52,6 +53,8 @@ void crowd_settle(struct crowd *crowd, const struct job *job);
 /* These give NULL for a rank that is in no summary. */
 struct cohort *crowd_cohort(const struct crowd *crowd, int rank);
 const char *crowd_folder(const struct crowd *crowd, int rank);
+const char *crowd_path(const struct crowd *crowd, int rank); /* of the dump of one that is */
+struct rank_set crowd_ranks(const struct crowd *crowd);
 standing_list crowd_standings(const struct crowd *crowd, uint64_t identity);
 
 /* Its own, each with one member. */
@@ -59,9 +62,15 @@ standing_list standings_of(const struct rank_dump *rank);
 
 /* What follows is for any job; in most, all ranks are read. */
 
+/* The crowd of a folded job (twins.h) has been looked at, and its verdict is that of the whole. */
+static inline bool job_is_from_summaries(const struct job *job)
+{
+    return job->crowd && !job->twins;
+}
+
 static inline bool job_has_unread(const struct job *job)
 {
-    return job->crowd && job->crowd->unread.ranges.count;
+    return job_is_from_summaries(job) && job->crowd->unread.ranges.count;
 }
 
 static inline bool job_is_unread(const struct job *job, int rank)

@@ -10,8 +10,8 @@
 #include "merge/read/dump_index.h"
 #include "merge/read/sections.h"
 #include "merge/read/stray_dumps.h"
+#include "merge/read/twins.h"
 #include "merge/util/intern.h"
-#include "merge/util/map.h"
 #include "merge/util/words.h"
 
 enum { FILES_NAMED_FOR_A_CAUSE = 10, MOST_ROSTER_LINES = 1 << 16 };
@@ -65,14 +65,16 @@ void job_note_problems(struct job *job, struct batch *batch)
     }
 }
 
-static void note_unreadable(struct job *job, const char *folder, int error)
+void job_note_if_unreadable(struct job *job, const char *folder)
 {
-    if (job->problems.count < FILES_NAMED_FOR_A_CAUSE)
+    int error = access(words("%s/.", folder), R_OK) == 0 ? 0 : errno;
+    if (error && error != ENOTDIR && job->problems.count < FILES_NAMED_FOR_A_CAUSE)
         list_add(job->problems, words("%s: %s", words_foreign(folder, SIZE_MAX), strerror(error)));
 }
 
-static void take_batch(struct job *job, struct batch batch)
+static bool take_batch(struct job *job, struct batch batch)
 {
+    const size_t damaged = batch.problems.count;
     stray_dumps_drop(&batch);
     job_note_problems(job, &batch);
     job->ranks = batch.ranks;
@@ -93,6 +95,7 @@ static void take_batch(struct job *job, struct batch batch)
             rank_set_add(&job->damaged, process->rank);
     }
     job_note_missing(job, present);
+    return batch.problems.count == damaged;
 }
 
 void job_note_missing(struct job *job, struct rank_set present)
@@ -123,8 +126,7 @@ static int by_named_rank(const void *a, const void *b)
     return COMPARE(((const struct named_dump *)a)->rank, ((const struct named_dump *)b)->rank);
 }
 
-/* Ranks are visited in order, which is cheap only if they were packed in it. */
-static string_list in_order_of_rank(string_list paths)
+string_list dumps_in_order(string_list paths)
 {
     LIST(struct named_dump) dumps = {0};
     list_reserve(dumps, paths.count);
@@ -139,12 +141,13 @@ static string_list in_order_of_rank(string_list paths)
     return sorted;
 }
 
-static void read_files(struct job *job, string_list paths, enum extent extent)
+bool job_read_files(struct job *job, string_list paths, enum extent extent)
 {
-    paths = in_order_of_rank(paths);
+    /* Ranks are visited in order, which is cheap only if they were packed in it. */
+    paths = dumps_in_order(paths);
     struct batch batch = read_batch ? read_batch(paths, extent) : batch_read(paths, extent, 0);
     list_discard(paths);
-    take_batch(job, batch);
+    return take_batch(job, batch);
 }
 
 /* It is read as a dump is, since it too may be a pipe, or anything else. */
@@ -208,10 +211,18 @@ static const struct rank_dump **place_of(const struct job *job, int rank)
 
 void job_note_node(struct job *job, const char *folder, bool has_dumps)
 {
-    if (!has_dumps && access(words("%s/.", folder), R_OK) != 0 && errno != ENOTDIR)
-        note_unreadable(job, folder, errno);
+    if (!has_dumps)
+        job_note_if_unreadable(job, folder);
     read_roster(job, words("%s/" RUN_ROSTER, folder));
     note_cores(job, folder);
+}
+
+void job_note_silent_nodes(struct job *job, const struct map *with_dumps)
+{
+    string_list nodes = files_matching(job->run->path, RUN_RUNNING "/*");
+    list_each (path, nodes)
+        if (!map_get(with_dumps, intern_text(0, text_basename(*path)), 0))
+            list_add(job->silent_nodes, words_foreign(text_basename(*path), HOST_SIZE));
 }
 
 struct job *job_load_event(const struct run *run, const struct run_event *event, enum extent extent)
@@ -233,11 +244,8 @@ struct job *job_load_event(const struct run *run, const struct run_event *event,
         job_note_node(job, *folder, dumps.count > 0);
     }
     job_note_finished_nodes(job, run->path);
-    string_list nodes = files_matching(run->path, RUN_RUNNING "/*");
-    list_each (path, nodes)
-        if (!map_get(&with_dumps, intern_text(0, text_basename(*path)), 0))
-            list_add(job->silent_nodes, words_foreign(text_basename(*path), HOST_SIZE));
-    read_files(job, paths, extent);
+    job_note_silent_nodes(job, &with_dumps);
+    job_read_files(job, paths, extent);
     list_discard(paths);
     return job;
 }
@@ -247,7 +255,7 @@ struct job *job_load_files(string_list paths, enum extent extent)
     if (extent == EXTENT_INDEX)
         return dump_index_of_files(paths);
     struct job *job = NEW(struct job);
-    read_files(job, paths, extent);
+    job_read_files(job, paths, extent);
     return job;
 }
 
@@ -259,7 +267,7 @@ const struct rank_dump *job_rank(const struct job *job, int rank)
 
 const struct rank_dump *job_full_rank(const struct job *job, int rank)
 {
-    const struct rank_dump *known = job_rank(job, rank);
+    const struct rank_dump *known = job_any_rank(job, rank);
     if (!known || !known->digest)
         return known;
     const char *problem;

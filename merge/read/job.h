@@ -5,6 +5,7 @@
 #include "merge/read/batch.h"
 #include "merge/read/runs.h"
 #include "merge/read/traits.h"
+#include "merge/util/map.h"
 #include "merge/util/rank_set.h"
 
 struct job {
@@ -26,6 +27,7 @@ struct job {
 
     const struct dump_index *index; /* NULL unless `ranks` leaves them to dump_index.h */
     const struct crowd *crowd;      /* NULL unless it was loaded from summaries of its nodes */
+    struct twins *twins;            /* NULL unless it is folded; it then has a crowd too */
 };
 
 struct job *job_load_event(const struct run *run, const struct run_event *event,
@@ -42,6 +44,13 @@ void job_note_finished_nodes(struct job *job, const char *run);
 void job_note_node(struct job *job, const char *folder, bool has_dumps);
 void job_note_problems(struct job *job, struct batch *batch);
 void job_note_missing(struct job *job, struct rank_set present);
+void job_note_if_unreadable(struct job *job, const char *folder);
+/* `with_dumps` has the interned names of the nodes that have some. */
+void job_note_silent_nodes(struct job *job, const struct map *with_dumps);
+/* Reads and settles. False if some of them may be from another run, or are there twice. */
+bool job_read_files(struct job *job, string_list paths, enum extent extent);
+/* By the ranks in their names. */
+string_list dumps_in_order(string_list paths);
 
 /* All its ranks; or none, if it is known that none has that trait. */
 static inline const rank_list *job_ranks_with(const struct job *job, enum trait trait)

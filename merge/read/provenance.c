@@ -5,6 +5,7 @@
 
 #include "format/libraries.h"
 #include "format/text.h"
+#include "merge/read/hosts.h"
 #include "merge/util/intern.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
@@ -138,11 +139,12 @@ string_list job_hosts(const struct job *job, const struct rank_set *ranks)
 {
     string_list hosts = {0};
     struct map known = {0};
-    list_each (rank, job->ranks) {
-        const struct process *process = &(*rank)->process;
-        if ((!ranks || rank_set_has(ranks, process->rank)) &&
-            map_add_key(&known, intern_text(0, process->host), 0))
-            list_add(hosts, words_foreign(process->host, HOST_SIZE));
+    const placement all = job_placement(job);
+    list_each (host, all) {
+        if (ranks && rank_set_common(&host->ranks, ranks).ranges.count == 0)
+            continue;
+        map_add_key(&known, intern_text(0, host->name), 0);
+        list_add(hosts, words_foreign(host->name, HOST_SIZE));
     }
     if (!ranks || has_missing_rank(job, ranks))
         list_each (node, job->silent_nodes)

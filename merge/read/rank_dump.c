@@ -288,3 +288,10 @@ double rank_seconds_since(const struct rank_dump *rank, uint64_t ticks)
     uint64_t now = rank->process.now.ticks;
     return now > ticks ? rank_seconds(rank, (double)(now - ticks)) : 0;
 }
+
+uint64_t rank_wall_time_before(const struct rank_dump *rank, double seconds)
+{
+    double before = seconds * 1e9;
+    uint64_t now = rank->process.now.wall_ns;
+    return before >= 0 && before < (double)now ? now - (uint64_t)before : 0;
+}

@@ -117,5 +117,7 @@ static inline double rank_dump_seconds(const struct rank_dump *rank)
 double rank_seconds(const struct rank_dump *rank, double ticks);
 /* From then until the dump. */
 double rank_seconds_since(const struct rank_dump *rank, uint64_t ticks);
+/* By its wall clock; 0 if there was no such time. */
+uint64_t rank_wall_time_before(const struct rank_dump *rank, double seconds);
 
 #endif

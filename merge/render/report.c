@@ -8,9 +8,9 @@
 #include "format/text.h"
 #include "merge/link/threads.h"
 #include "merge/read/crowd.h"
+#include "merge/read/hosts.h"
 #include "merge/symbolize/mpi_site.h"
 #include "merge/symbolize/symbolize.h"
-#include "merge/util/intern.h"
 #include "merge/util/words.h"
 
 const char *report_json_text(const struct verdict *verdict)
@@ -42,23 +42,15 @@ struct overview overview_of(const struct job *job)
     struct overview overview = {
         .program = words_foreign(rank_string(first, first->process.program), SIZE_MAX),
         .id = words_foreign(first->process.job, JOB_ID_SIZE)};
-    struct map hosts = {0};
     list_each (rank, job->ranks) {
         const struct process *process = &(*rank)->process;
-        *map_place(&hosts, intern_text(0, process->host), 0) = &hosts;
-        unsigned threads = 1;
-        list_each (thread, (*rank)->threads)
-            threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
-        list_each (scope, (*rank)->referents.scopes)
-            if (scope->state == SCOPE_RUNNING && scope->construct != CONSTRUCT_TEAMS &&
-                scope->team_size > threads)
-                threads = scope->team_size; /* some may not have entered yet */
+        unsigned threads = rank_openmp_threads(*rank);
         overview.threads = threads > overview.threads ? threads : overview.threads;
         double seconds =
             ((double)process->now.monotonic_ns - (double)process->start.monotonic_ns) / 1e9;
         overview.seconds = seconds > overview.seconds ? seconds : overview.seconds;
     }
-    overview.hosts = job_has_unread(job) ? job->crowd->nodes : hosts.count;
+    overview.hosts = job_has_unread(job) ? job->crowd->nodes : job_placement(job).count;
     return overview;
 }
 
@@ -116,7 +108,7 @@ const char *report_coverage_words(const struct job *job)
 {
     const char *text = words("Dumps from %lu of %s", rank_set_count(&job->dumped),
                              words_count((uint64_t)job->size, "rank"));
-    if (job->crowd)
+    if (job_is_from_summaries(job))
         text = words("Made from the summaries of %s and the dumps of %lu of %s",
                      words_count(job->crowd->summaries, "node"), rank_set_count(&job->dumped),
                      words_count((uint64_t)job->size, "rank"));

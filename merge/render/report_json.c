@@ -230,7 +230,7 @@ void report_as_json(FILE *file, const struct report *report)
         json_ranks(&job->record_only), "finished", json_ranks(&job->finished), "missing",
         json_ranks(&job->missing), "cores", json_ranks(&job->cores), "verdict",
         json_verdict(verdict), "findings", json_findings(verdict), "stacks", json_stacks(report));
-    if (job->crowd)
+    if (job_is_from_summaries(job))
         json_object_set_new(json_object_get(root, "ranks"), "unread",
                             json_ranks(&job->crowd->unread));
     add_output(json_object_get(root, "verdict"), verdict);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "merge/link/threads.h"
+#include "merge/read/twins.h"
 #include "merge/render/stacks.h"
 #include "merge/util/intern.h"
 #include "merge/util/map.h"
@@ -74,6 +75,8 @@ static void fill_cells(struct stack_row *row)
 }
 
 struct folding {
+    const struct job *job;
+    const struct rank_set *ranks;
     stack_rows rows;
     struct map positions; /* 1 + index into `rows` */
     bool each_thread;
@@ -98,13 +101,15 @@ static void fold(struct folding *folding, const struct thread_dump *thread)
     row->fullest = use.used > row->fullest.used ? use : row->fullest;
     row->least_used = use.used < row->least_used ? use.used : row->least_used;
     rank_set_add(&row->ranks, thread->rank->process.rank);
+    if (!folding->ranks)
+        rank_set_add_all(&row->ranks, twins_of(folding->job, thread->rank->process.rank));
     rank_set_add(&row->numbers, thread_number(thread) >= 0 ? thread_number(thread)
                                                            : (int)(thread->state.id % MOST_RANKS));
 }
 
 stack_rows stack_rows_of(const struct job *job, const struct rank_set *ranks, bool each_thread)
 {
-    struct folding folding = {.each_thread = each_thread};
+    struct folding folding = {job, ranks, .each_thread = each_thread};
     list_each (rank, job->ranks)
         if (!ranks || rank_set_has(ranks, (*rank)->process.rank))
             list_each (thread, (*rank)->threads)

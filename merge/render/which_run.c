@@ -6,6 +6,7 @@
 
 #include "format/identity.h"
 #include "merge/read/provenance.h"
+#include "merge/read/twins.h"
 #include "merge/render/json.h"
 #include "merge/util/dates.h"
 #include "merge/util/words.h"
@@ -117,7 +118,7 @@ static group_list groups_of(const struct job *job, struct rank_set *rest)
             i++;
         if (i == groups.count && i < MOST_GROUPS)
             list_add(groups, group_like(*rank));
-        rank_set_add(i < groups.count ? &groups.items[i].ranks : rest, (*rank)->process.rank);
+        add_with_twins(i < groups.count ? &groups.items[i].ranks : rest, job, *rank);
     }
     return groups;
 }

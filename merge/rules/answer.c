@@ -2,7 +2,6 @@
 
 #include "merge/evidence/evidence.h"
 #include "merge/link/activity.h"
-#include "merge/link/likeness.h"
 
 struct answer *answer_new(const struct evidence *evidence, enum certainty certainty)
 {
@@ -14,7 +13,14 @@ struct answer *answer_new(const struct evidence *evidence, enum certainty certai
 
 void blame(struct answer *answer, int rank, const struct thread_dump *thread, const char *deed)
 {
+    blame_with(answer, rank, &(struct rank_set){0}, thread, deed);
+}
+
+void blame_with(struct answer *answer, int rank, const struct rank_set *twins,
+                const struct thread_dump *thread, const char *deed)
+{
     rank_set_add(&answer->ranks, rank);
+    rank_set_add_all(&answer->ranks, twins);
     const struct likeness *likeness =
         thread ? likeness_of(&answer->likenesses, thread, answer->view) : NULL;
     void **position = map_place(&answer->culprit_positions, likeness ? likeness->id : 0,
@@ -25,7 +31,9 @@ void blame(struct answer *answer, int rank, const struct thread_dump *thread, co
             list_last(answer->culprits)->trace = trace_of(thread, answer->view);
         *position = (void *)answer->culprits.count;
     }
-    rank_set_add(&answer->culprits.items[(size_t)*position - 1].alike, rank);
+    struct rank_set *alike = &answer->culprits.items[(size_t)*position - 1].alike;
+    rank_set_add(alike, rank);
+    rank_set_add_all(alike, twins);
 }
 
 void blame_for_activity(struct answer *answer, const struct thread_dump *thread)

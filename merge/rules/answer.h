@@ -2,7 +2,7 @@
 #ifndef MERGE_RULES_ANSWER_H
 #define MERGE_RULES_ANSWER_H
 
-#include "merge/link/trace.h"
+#include "merge/link/likeness.h"
 #include "merge/rules/facts.h"
 #include "merge/util/map.h"
 
@@ -79,7 +79,7 @@ struct answer {
     enum view view;
     struct map culprit_positions;
     struct map sighting_positions;
-    struct map likenesses;
+    struct likenesses likenesses;
 };
 
 struct answer *answer_new(const struct evidence *evidence, enum certainty certainty);
@@ -87,6 +87,9 @@ struct answer *answer_new(const struct evidence *evidence, enum certainty certai
 /* Adds the rank to those to look at. Culprits are listed in the order of these calls, and one that
  * is like an earlier one is folded into it. */
 void blame(struct answer *answer, int rank, const struct thread_dump *thread, const char *deed);
+/* For a deed that its twins have done too. */
+void blame_with(struct answer *answer, int rank, const struct rank_set *twins,
+                const struct thread_dump *thread, const char *deed);
 /* With what the thread is doing as its deed. */
 void blame_for_activity(struct answer *answer, const struct thread_dump *thread);
 /* NULL if it blames nobody. */

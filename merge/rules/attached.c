@@ -145,7 +145,7 @@ struct crowd {
 /* The most ranks that have one stack; NULL if another stack has as many. */
 static const struct crowd *largest_crowd(const struct job *job)
 {
-    struct map likenesses = {0};
+    struct likenesses likenesses = {0};
     struct map crowds = {0};
     const struct crowd *largest = NULL;
     bool is_tied = false;

@@ -2,6 +2,7 @@
 
 #include "format/calls.h"
 #include "merge/link/activity.h"
+#include "merge/read/twins.h"
 #include "merge/rules/mpi_errors.h"
 #include "merge/symbolize/mpi_site.h"
 
@@ -111,7 +112,7 @@ static struct answer *blame_shares(const struct evidence *evidence, struct answe
     const struct comm *comm = rank_comm(member, collective->comm);
     if (!comm || !collective->number)
         return NULL;
-    list_each (rank, evidence->job->ranks) {
+    list_each (rank, *job_every_rank(evidence->job)) {
         list_each (thread, (*rank)->threads) {
             const struct call *call = unequal_shares_of(thread, comm->identity, collective->number);
             if (!call)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "merge/link/activity.h"
+#include "merge/read/twins.h"
 #include "merge/rules/failure.h"
 
 static void add_exit(struct facts *facts, const struct thread_dump *thread)
@@ -27,7 +28,7 @@ struct answer *rule_failing_status(const struct evidence *evidence)
     struct answer *answer = answer_new(evidence, PROVED);
     answer->cause = &first->cause;
     struct rank_set others = {0};
-    list_each (each, evidence->job->ranks) {
+    list_each (each, *job_every_rank(evidence->job)) {
         const struct rank_dump *rank = *each;
         if (!failed_after_finalize(rank))
             continue;

@@ -7,6 +7,7 @@
 #include "merge/evidence/frames.h"
 #include "merge/link/activity.h"
 #include "merge/read/crowd.h"
+#include "merge/read/twins.h"
 #include "merge/util/words.h"
 
 const char *signal_words(const struct rank_dump *rank)
@@ -91,13 +92,16 @@ static const char *deed_of(const struct rank_dump *rank)
     }
 }
 
-static void blame_failed_threads(struct answer *answer, const struct rank_dump *rank, bool is_first)
+static void blame_failed_threads(struct answer *answer, const struct job *job,
+                                 const struct rank_dump *rank, bool is_first)
 {
+    const int number = rank->process.rank;
+    const struct rank_set *twins = twins_of(job, number);
     const struct thread_dump *failing = rank_thread(rank, rank->cause.thread);
-    blame(answer, rank->process.rank, failing, is_first ? NULL : deed_of(rank));
+    blame_with(answer, number, twins, failing, is_first ? NULL : deed_of(rank));
     list_each (thread, rank->threads)
         if (thread != failing && thread->state.failed && rank->cause.kind == CAUSE_SIGNAL)
-            blame(answer, rank->process.rank, thread, signal_name(thread->state.failed));
+            blame_with(answer, number, twins, thread, signal_name(thread->state.failed));
 }
 
 /* The first rank is still alive while the others dump, so one that fails in the same way has done
@@ -127,9 +131,9 @@ static void add_other_failures(struct answer *answer, const struct job *job,
             rank_set_add_all(&alike, unread_behind(job, rank->process.rank));
         if (rank == first)
             continue;
-        rank_set_add(same ? &alike : &later, rank->process.rank);
+        add_with_twins(same ? &alike : &later, job, rank);
         if (same)
-            blame_failed_threads(answer, rank, false);
+            blame_failed_threads(answer, job, rank, false);
     }
     fact_ranks(&answer->facts, "failed_alike", alike);
     fact_ranks(&answer->facts, "failed_later", later);
@@ -145,7 +149,7 @@ struct answer *failure_answer(const struct evidence *evidence, enum certainty ce
     answer->cause = &first->cause;
     add_who(&answer->facts, first, evidence->failing);
     add_moment(&answer->facts, first, evidence->failing);
-    blame_failed_threads(answer, first, true);
+    blame_failed_threads(answer, evidence->job, first, true);
     add_other_failures(answer, evidence->job, first);
     return answer;
 }

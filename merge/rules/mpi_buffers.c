@@ -7,6 +7,7 @@
 #include "format/datatypes.h"
 #include "format/text.h"
 #include "merge/evidence/frames.h"
+#include "merge/read/twins.h"
 #include "merge/rules/mpi_errors.h"
 #include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
@@ -104,7 +105,7 @@ static struct suspect find_suspect(const struct evidence *evidence)
     }
     if (suspect.operand || !kernel_may_have_refused(evidence))
         return suspect;
-    list_each (rank, evidence->job->ranks)
+    list_each (rank, *job_every_rank(evidence->job))
         list_each (operand, (*rank)->operands)
             if (kernel_would_refuse(operand) && may_have_been_read_by_first(evidence, operand))
                 return (struct suspect){*rank, operand};
@@ -194,7 +195,7 @@ static struct suspect find_gpu_buffer(const struct evidence *evidence)
     list_each (operand, first->operands)
         if (operand->ground == GROUND_GPU && operand->is_written)
             return (struct suspect){first, operand};
-    list_each (rank, evidence->job->ranks)
+    list_each (rank, *job_every_rank(evidence->job))
         list_each (operand, (*rank)->operands)
             if (operand->ground == GROUND_GPU && may_have_been_read_by_first(evidence, operand))
                 return (struct suspect){*rank, operand};

@@ -1,5 +1,6 @@
 /* The rules for an error on a window. */
 #include "format/calls.h"
+#include "merge/read/twins.h"
 #include "merge/rules/mpi_errors.h"
 #include "merge/symbolize/mpi_site.h"
 
@@ -84,6 +85,9 @@ static void add_access(struct facts *facts, const struct rank_dump *origin, cons
 /* Either side may be the one that fails. False if no recent call reaches outside. */
 static bool blame_origin(const struct evidence *evidence, struct answer *answer)
 {
+    list_each (comm, evidence->first->referents.comms)
+        if (comm->kind == COMM_WINDOW)
+            job_want_twins(evidence->job);
     list_each (rank, evidence->job->ranks) {
         list_each (thread, (*rank)->threads) {
             list_each (call, thread->calls) {

@@ -7,6 +7,7 @@
 #include "merge/evidence/last_words.h"
 #include "merge/link/activity.h"
 #include "merge/read/python.h"
+#include "merge/read/twins.h"
 #include "merge/rules/stuck.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/intern.h"
@@ -136,14 +137,14 @@ static struct answer *script_answer(const struct evidence *evidence, const struc
     struct rank_set alike = {0};
     struct rank_set others = {0};
     const struct rank_dump *lowest = NULL;
-    list_each (rank, evidence->job->ranks) {
+    list_each (rank, *job_every_rank(evidence->job)) {
         if (!rank_set_has(ranks, (*rank)->process.rank) || !ended_alike(*rank, first))
             continue;
         lowest = lowest ? lowest : *rank;
         rank_set_add(&alike, (*rank)->process.rank);
         blame_script(answer, *rank, true);
     }
-    list_each (rank, evidence->job->ranks) {
+    list_each (rank, *job_every_rank(evidence->job)) {
         if (!rank_set_has(ranks, (*rank)->process.rank) || ended_alike(*rank, first))
             continue;
         rank_set_add(&others, (*rank)->process.rank);
@@ -220,7 +221,7 @@ struct answer *rule_python_early_exit(const struct evidence *evidence)
     const struct answer *finalized = rule_early_finalize(evidence);
     const struct rank_dump *first = NULL;
     struct rank_set ranks = {0};
-    list_each (rank, evidence->job->ranks) {
+    list_each (rank, *job_every_rank(evidence->job)) {
         if (!finalized || !rank_set_has(&finalized->ranks, (*rank)->process.rank) ||
             !script_ending(*rank))
             continue;
@@ -280,7 +281,7 @@ struct answer *rule_python_thread_died(const struct evidence *evidence)
     const struct waits *waits = evidence_waits(evidence);
     struct rank_set needed = ranks_waited_for(waits);
     struct answer *answer = answer_new(evidence, LIKELY);
-    list_each (each, evidence->job->ranks) {
+    list_each (each, *job_every_rank(evidence->job)) {
         const struct rank_dump *rank = *each;
         const struct python_ending *ending = python_thread_ending(rank);
         if (!ending || !rank_set_has(&needed, rank->process.rank) || !may_be_missed(rank, ending) ||

@@ -4,6 +4,7 @@
 
 #include "merge/evidence/premises.h"
 #include "merge/read/crowd.h"
+#include "merge/read/twins.h"
 #include "merge/rules/pace.h"
 
 const struct rule rules[] = {
@@ -65,6 +66,8 @@ static const struct answer *ask(const struct rule *rule, const struct evidence *
 {
     bool is_blind = rule->compares_all && job_has_unread(evidence->job);
     struct answer *answer = is_blind ? NULL : rule->ask(evidence);
+    if (answer && rule->compares_all)
+        job_want_twins(evidence->job);
     if (answer) {
         answer->rule = rule;
         answer->kind = answer->kind ? answer->kind : rule->kind;

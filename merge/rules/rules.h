@@ -27,7 +27,7 @@ struct rule {
     struct answer *(*ask)(const struct evidence *evidence);
     const char *finding; /* the kind of finding that its sightings become */
     bool leads;          /* on a culprit, that finding is told with the verdict */
-    bool compares_all;   /* so it is not asked where some ranks are unread */
+    bool compares_all;   /* so it is not asked where some are unread, and has no use for twins */
 
     /* Templates over its facts: see wording/template.h. */
     const char *summary;

@@ -1,8 +1,7 @@
 /* The rules for a job in which all can move in the end: they blame those whom the rest wait for. */
-#include <string.h>
-
 #include "merge/evidence/meetings.h"
 #include "merge/link/blockage.h"
+#include "merge/read/hosts.h"
 #include "merge/rules/collectives.h"
 
 /* NULL if it blames nobody. */
@@ -119,14 +118,6 @@ static bool may_yet_end(const struct waiter *waiter)
             (waiter->holdup->meeting && waiter->holdup->meeting->node->moves));
 }
 
-static bool spans_hosts(const struct job *job)
-{
-    list_each (rank, job->ranks)
-        if (strcmp((*rank)->process.host, job->ranks.items[0]->process.host) != 0)
-            return true;
-    return false;
-}
-
 /* What is left is a transfer or a collective that is under way, a lock whose owner was not
  * recorded, or a task that is detached. */
 struct answer *rule_unexplained_wait(const struct evidence *evidence)
@@ -149,7 +140,7 @@ struct answer *rule_unexplained_wait(const struct evidence *evidence)
     }
     fact_flag(&answer->facts, "in_mpi", in_mpi);
     fact_flag(&answer->facts, "on_file", on_file);
-    fact_flag(&answer->facts, "across_hosts", in_mpi && spans_hosts(evidence->job));
+    fact_flag(&answer->facts, "across_hosts", in_mpi && job_placement(evidence->job).count > 1);
     fact_flag(&answer->facts, "at_lock", at_lock);
     return if_it_blames(answer);
 }

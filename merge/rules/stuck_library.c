@@ -5,6 +5,7 @@
 #include "merge/link/activity.h"
 #include "merge/link/library_calls.h"
 #include "merge/link/likeness.h"
+#include "merge/read/twins.h"
 #include "merge/rules/stuck.h"
 #include "merge/symbolize/names.h"
 #include "merge/symbolize/packages.h"
@@ -71,10 +72,11 @@ static bool is_hang_of_a_package(const struct waits *waits)
 static group_list groups_of(const struct waits *waits)
 {
     group_list groups = {0};
-    struct map likenesses = {0};
+    struct likenesses likenesses = {0};
     struct map positions = {0}; /* 1 + index into `groups` */
     if (!is_hang_of_a_package(waits))
         return groups;
+    job_want_twins(waits->job);
     list_each (each, waits->stuck) {
         const struct thread_dump *thread = (*each)->thread;
         if (!(*each)->call)

@@ -2,56 +2,50 @@
 
 #include <string.h>
 
-#include "merge/util/map.h"
-
 struct value {
-    struct value *next; /* with the same prefix and hash */
-    uint64_t id;
+    uint64_t prefix;
     size_t size;
     char bytes[];
 };
 
 static struct {
     struct heap *heap;
-    struct map numbers; /* ids, by prefix and number */
-    struct map values;  /* by prefix and hash */
+    struct map values;
 } table;
 
-static uint64_t last_id;
-
-static struct heap *enter_table(void)
+static bool is_value(const struct value *value, uint64_t prefix, const void *bytes, size_t size)
 {
-    if (!table.heap)
-        table.heap = heap_new();
-    return heap_switch(table.heap);
+    return value->prefix == prefix && value->size == size &&
+           (size == 0 || memcmp(value->bytes, bytes, size) == 0);
 }
 
-uint64_t intern_number(uint64_t prefix, uint64_t number)
+uint64_t intern_in(struct map *values, uint64_t prefix, const void *bytes, size_t size)
 {
-    const void *known = map_get(&table.numbers, prefix, number);
-    if (known)
-        return (uintptr_t)known;
-    struct heap *callers = enter_table();
-    *map_place(&table.numbers, prefix, number) = (void *)(uintptr_t)++last_id;
-    heap_switch(callers);
-    return last_id;
+    /* The top bits stay free, for callers that add a flag. */
+    uint64_t number = (hash_number(hash_bytes(0, bytes, size), prefix) >> 4) + 1;
+    for (const struct value *value; (value = map_get(values, number, 0)); number++)
+        if (is_value(value, prefix, bytes, size))
+            return number;
+    struct value *value = *map_place(values, number, 0) = allocate(sizeof *value + size);
+    *value = (struct value){prefix, size};
+    if (size)
+        memcpy(value->bytes, bytes, size);
+    return number;
 }
 
 uint64_t intern_bytes(uint64_t prefix, const void *bytes, size_t size)
 {
-    uint64_t hash = hash_bytes(0, bytes, size);
-    struct value *first = map_get(&table.values, prefix, hash);
-    for (const struct value *value = first; value; value = value->next)
-        if (value->size == size && (size == 0 || memcmp(value->bytes, bytes, size) == 0))
-            return value->id;
-    struct heap *callers = enter_table();
-    struct value *value = allocate(sizeof *value + size);
-    *value = (struct value){first, ++last_id, size};
-    if (size)
-        memcpy(value->bytes, bytes, size);
-    *map_place(&table.values, prefix, hash) = value;
+    if (!table.heap)
+        table.heap = heap_new();
+    struct heap *callers = heap_switch(table.heap);
+    uint64_t number = intern_in(&table.values, prefix, bytes, size);
     heap_switch(callers);
-    return value->id;
+    return number;
+}
+
+uint64_t intern_number(uint64_t prefix, uint64_t number)
+{
+    return intern_bytes(prefix, &number, sizeof number);
 }
 
 uint64_t intern_text(uint64_t prefix, const char *text)

@@ -52,6 +52,9 @@ struct mark {
 static struct heap first_heap = {.ring = {&first_heap.ring, &first_heap.ring}};
 static _Thread_local struct heap *current = &first_heap;
 
+/* Of heaps that have ended, since some work takes a new heap for each rank. */
+static _Thread_local struct block *free_chunks[2];
+
 /* Once a large block has been freed, glibc would take others of its size from the process's heap,
  * where what growing lists leave behind is never given back. */
 __attribute__((constructor)) static void give_large_blocks_back(void)
@@ -90,6 +93,12 @@ static struct block *link_out(struct block *block)
  * pages. The size is that of a huge page, which needs the same alignment. */
 static struct block *new_chunk(bool wants_huge_page)
 {
+    for (size_t i = 0; i < LENGTH_OF(free_chunks); i++) {
+        struct block *chunk = free_chunks[i];
+        free_chunks[i] = NULL;
+        if (chunk)
+            return chunk;
+    }
     size_t mapped = 2 * CHUNK_SIZE;
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memory_or_exit(start == MAP_FAILED ? NULL : start);
@@ -218,6 +227,12 @@ void heap_free(struct heap *heap)
     if (!heap)
         return;
     release_after(heap, (struct mark){0});
+    for (size_t i = 0; heap->spare && i < LENGTH_OF(free_chunks); i++) {
+        if (!free_chunks[i]) {
+            free_chunks[i] = heap->spare;
+            heap->spare = NULL;
+        }
+    }
     if (heap->spare)
         munmap(heap->spare, CHUNK_SIZE);
     free(heap);

@@ -68,5 +68,6 @@ void *list_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef LIST(const char *) string_list;
+typedef LIST(char) byte_list;
 
 #endif

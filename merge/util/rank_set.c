@@ -51,8 +51,57 @@ void rank_set_add(struct rank_set *set, int rank)
 
 void rank_set_add_all(struct rank_set *set, const struct rank_set *other)
 {
+    enum { FEW_RANGES = 256 };
+    if (other->ranges.count > FEW_RANGES && set != other) {
+        rank_set_heap_up(set, other);
+        rank_set_settle(set);
+        return;
+    }
     list_each (range, other->ranges)
         rank_set_add_range(set, range->first, range->last);
+}
+
+static int by_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct rank_range *)a)->first, ((const struct rank_range *)b)->first);
+}
+
+void rank_set_settle(struct rank_set *set)
+{
+    list_sort(set->ranges, by_first);
+    size_t count = 0;
+    list_each (range, set->ranges) {
+        struct rank_range *last = count ? &set->ranges.items[count - 1] : NULL;
+        if (last && range->first <= (int64_t)last->last + 1)
+            last->last = range->last > last->last ? range->last : last->last;
+        else
+            set->ranges.items[count++] = *range;
+    }
+    set->ranges.count = count;
+}
+
+void rank_set_heap_up(struct rank_set *set, const struct rank_set *other)
+{
+    if (set->ranges.count + other->ranges.count > set->ranges.capacity) {
+        rank_set_settle(set);
+        list_reserve(set->ranges, set->ranges.count + other->ranges.count);
+    }
+    list_each (range, other->ranges)
+        list_add(set->ranges, *range);
+}
+
+struct rank_set rank_set_common(const struct rank_set *a, const struct rank_set *b)
+{
+    struct rank_set common = {0};
+    list_each (range, a->ranges) {
+        for (size_t i = position_of(b, range->first);
+             i < b->ranges.count && b->ranges.items[i].first <= range->last; i++) {
+            const struct rank_range *other = &b->ranges.items[i];
+            list_add(common.ranges, {other->first > range->first ? other->first : range->first,
+                                     other->last < range->last ? other->last : range->last});
+        }
+    }
+    return common;
 }
 
 struct rank_set rank_set_complement(const struct rank_set *set, int size)

@@ -16,6 +16,11 @@ struct rank_set {
 void rank_set_add(struct rank_set *set, int rank);
 void rank_set_add_range(struct rank_set *set, int first, int last);
 void rank_set_add_all(struct rank_set *set, const struct rank_set *other);
+/* For many sets in no order, where adding each in its place would take quadratic time. Nothing else
+ * may be done with `set` until it is settled. */
+void rank_set_heap_up(struct rank_set *set, const struct rank_set *other);
+void rank_set_settle(struct rank_set *set);
+struct rank_set rank_set_common(const struct rank_set *a, const struct rank_set *b);
 /* The ranks from 0 to size - 1 that are not in `set`. */
 struct rank_set rank_set_complement(const struct rank_set *set, int size);
 

@@ -60,9 +60,9 @@ static enum sharing sharing_of(const struct seen_variable *sighting, const sight
         return differs ? SHARING_PRIVATE : SHARING_UNKNOWN;
     if (address + RED_ZONE < sighting->sp || address >= top)
         return is_on_a_stack(rank, address) ? SHARING_SHARED : SHARING_UNKNOWN;
-    if (differs || sighting->to_openers == LIKENESS_NONE)
+    if (differs || sighting->to_openers == SAMENESS_NONE)
         return SHARING_PRIVATE;
-    return sighting->to_openers == LIKENESS_SAME ? SHARING_COPY : SHARING_UNKNOWN;
+    return sighting->to_openers == SAMENESS_FULL ? SHARING_COPY : SHARING_UNKNOWN;
 }
 
 void sharing_judge(sighting_list *sightings)

@@ -231,13 +231,13 @@ static const struct seen_thread *seen_as(const struct inspection *inspection, ui
     return NULL;
 }
 
-static enum likeness likeness_to_openers(const struct inspection *inspection,
+static enum sameness sameness_to_openers(const struct inspection *inspection,
                                          const struct seen_variable *sighting,
                                          const struct variable_name *name)
 {
     const struct scope *team = thread_team(sighting->thread);
     if (!team || !strstr(sighting->frame->function, "._omp_fn."))
-        return LIKENESS_NONE;
+        return SAMENESS_NONE;
     const struct seen_thread *opener = seen_as(inspection, team->creator);
     for (size_t i = 0; opener && i < opener->frames.count; i++) {
         struct source_frame *frame = &opener->frames.items[i];
@@ -247,14 +247,14 @@ static enum likeness likeness_to_openers(const struct inspection *inspection,
         const char *root = local_called(viewpoint, frame, name->root);
         /* After a tail call, this is not the function that has the directive. */
         if (!root)
-            return strstr(sighting->frame->function, frame->function) ? LIKENESS_NONE
-                                                                      : LIKENESS_UNKNOWN;
+            return strstr(sighting->frame->function, frame->function) ? SAMENESS_NONE
+                                                                      : SAMENESS_UNKNOWN;
         struct seen_variable original = sight(inspection, opener, frame, viewpoint, name, root);
         if (original.state != VALUE_KNOWN || sighting->state != VALUE_KNOWN)
-            return LIKENESS_UNKNOWN;
-        return strcmp(original.value, sighting->value) == 0 ? LIKENESS_SAME : LIKENESS_NONE;
+            return SAMENESS_UNKNOWN;
+        return strcmp(original.value, sighting->value) == 0 ? SAMENESS_FULL : SAMENESS_NONE;
     }
-    return LIKENESS_UNKNOWN;
+    return SAMENESS_UNKNOWN;
 }
 
 /* The frames inside the author's, such as those of <vector>, come last. In a recursion, the frames
@@ -280,7 +280,7 @@ static void look_in_frames(const struct inspection *inspection, const struct see
             sight(inspection, thread, frame, viewpoint, name, local ? local : name->root);
         sighting.is_local = local || storage == STORAGE_MEMBER;
         if (local)
-            sighting.to_openers = likeness_to_openers(inspection, &sighting, name);
+            sighting.to_openers = sameness_to_openers(inspection, &sighting, name);
         list_add(*found, sighting);
         return;
     }

@@ -17,7 +17,7 @@ enum sharing {
 };
 
 /* Of a local in a body that gcc outlined, to the variable of that name where the region opened. */
-enum likeness { LIKENESS_NONE, LIKENESS_SAME, LIKENESS_UNKNOWN };
+enum sameness { SAMENESS_NONE, SAMENESS_FULL, SAMENESS_UNKNOWN };
 
 struct local {
     const char *name;
@@ -50,7 +50,7 @@ struct seen_variable {
     uint64_t address; /* 0 if it has none, as in a register */
     enum value_state state;
     const char *value; /* or why there is none */
-    enum likeness to_openers;
+    enum sameness to_openers;
     enum sharing sharing;
 };
 

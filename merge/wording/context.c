@@ -1,6 +1,7 @@
 /* What any verdict may need beside its reason: the program's own line, and which program it is. */
 
 #include "merge/link/library_calls.h"
+#include "merge/read/twins.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 #include "merge/wording/verdict.h"
@@ -70,7 +71,7 @@ void describe_programs(struct verdict *verdict)
             list_add(programs, {program_of(*each)});
             *position = (void *)programs.count;
         }
-        rank_set_add(&programs.items[(size_t)*position - 1].ranks, (*each)->process.rank);
+        add_with_twins(&programs.items[(size_t)*position - 1].ranks, verdict->job, *each);
         if (verdict->culprits.count && verdict->culprits.items[0].rank == (*each)->process.rank)
             culprits = (size_t)*position - 1;
     }

@@ -3,7 +3,8 @@
 
 #include "merge/link/threads.h"
 #include "merge/read/crowd.h"
-#include "merge/util/intern.h"
+#include "merge/read/hosts.h"
+#include "merge/read/twins.h"
 #include "merge/util/words.h"
 #include "merge/wording/verdict.h"
 
@@ -48,7 +49,7 @@ static void note_record_gaps(struct verdict *verdict)
     list_each (rank, *job_ranks_with(verdict->job, TRAIT_BLINDNESS))
         for (size_t i = 0; i < LENGTH_OF(gaps); i++)
             if (gaps_to_tell(*rank) & gaps[i].gap)
-                rank_set_add(&ranks[i], (*rank)->process.rank);
+                add_with_twins(&ranks[i], verdict->job, *rank);
     for (size_t i = 0; i < LENGTH_OF(gaps); i++)
         note_for(verdict, &ranks[i], gaps[i].meaning);
 }
@@ -78,9 +79,9 @@ static void note_blind_spots(struct verdict *verdict)
         const char *why = why_ancestry_is_missing(*rank);
         reason = reason ? reason : why;
         if (why)
-            rank_set_add(&unlinked, (*rank)->process.rank);
+            add_with_twins(&unlinked, verdict->job, *rank);
         if ((*rank)->process.blind_spots & BLIND_LOADED_LATE)
-            rank_set_add(&late, (*rank)->process.rank);
+            add_with_twins(&late, verdict->job, *rank);
     }
     if (reason)
         note_for(verdict, &unlinked, words("OpenMP ancestry is missing, since %s", reason));
@@ -92,16 +93,11 @@ static void note_blind_spots(struct verdict *verdict)
 /* Whether a node has fewer ranks with us than the launcher put there. */
 static bool some_lack_the_library(const struct job *job)
 {
-    struct map seen = {0};
-    list_each (rank, job->ranks) {
-        void **count = map_place(&seen, intern_text(0, (*rank)->process.host), 0);
-        *count = (char *)(*count ? *count : (void *)1) + 1;
-    }
-    list_each (rank, job->ranks) {
-        uint64_t present = (uintptr_t)map_get(&seen, intern_text(0, (*rank)->process.host), 0) - 1;
-        if ((int64_t)(present + rank_set_count(&job->finished)) < (*rank)->process.local_size)
+    const placement hosts = job_placement(job);
+    list_each (host, hosts)
+        if ((int64_t)(rank_set_count(&host->ranks) + rank_set_count(&job->finished)) <
+            host->local_size)
             return true;
-    }
     return false;
 }
 

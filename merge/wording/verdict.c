@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "merge/evidence/evidence.h"
+#include "merge/evidence/movement.h"
 #include "merge/evidence/premises.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
@@ -133,8 +134,10 @@ struct verdict *diagnose(const struct job *job, const struct job *earlier, enum 
     list_each (each, findings)
         add_findings(verdict, *each, reason_of(answer, job));
     promote_findings(verdict);
-    if (earlier && earlier->ranks.count)
-        describe_movement(verdict, earlier);
+    if (earlier) {
+        const struct movement movement = movement_between(earlier, job);
+        describe_movement(verdict, earlier->event, &movement);
+    }
     note_unchecked(verdict, evidence_replay(&evidence));
     note_what_is_missing(verdict);
     return verdict;

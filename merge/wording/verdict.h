@@ -5,6 +5,7 @@
 #include "merge/read/job.h"
 #include "merge/rules/rules.h"
 
+struct movement;
 struct replay_findings;
 struct waits;
 
@@ -62,7 +63,8 @@ bool verdict_is_failure(const struct verdict *verdict);
 
 /* Parts of that, a file each. */
 void describe_hang(struct verdict *verdict, const struct waits *waits);
-void describe_movement(struct verdict *verdict, const struct job *earlier);
+void describe_movement(struct verdict *verdict, const struct run_event *earlier,
+                       const struct movement *movement);
 void quote_last_words(struct verdict *verdict);
 void describe_library_call(struct verdict *verdict);
 void describe_programs(struct verdict *verdict);

@@ -62,8 +62,15 @@ static void a_number_outlasts_the_callers_memory(void **unused)
     memory_release_all();
     assert_int_not_equal(intern_text(0, words("node%d", 2)), number);
     assert_int_equal(intern_text(0, "node1"), number);
+}
+
+static void a_number_does_not_depend_on_what_came_before(void **unused)
+{
+    (void)unused;
+    intern_text(0, "node4");
+    uint64_t number = intern_text(intern_text(0, "main"), "halo.c");
     intern_forget();
-    assert_true(intern_text(0, "node3") > number);
+    assert_int_equal(intern_text(intern_text(0, "main"), "halo.c"), number);
 }
 
 static void places_differ_as_a_reader_sees_them(void **unused)
@@ -84,6 +91,7 @@ int main(void)
         cmocka_unit_test(pairs_with_one_hash_stay_apart),
         cmocka_unit_test(the_parts_of_a_key_do_not_run_together),
         cmocka_unit_test(a_number_outlasts_the_callers_memory),
+        cmocka_unit_test(a_number_does_not_depend_on_what_came_before),
         cmocka_unit_test(places_differ_as_a_reader_sees_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

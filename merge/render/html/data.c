@@ -22,7 +22,7 @@ struct page_content page_content_of(const struct report *report)
     content.remedies = stack_remedies_for(job, report->ranks);
     page_choose_lanes(&content);
     page_choose_courses(&content);
-    page_find_hosts(&content);
+    content.hosts = job_placement(job);
     return content;
 }
 

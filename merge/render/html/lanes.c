@@ -3,6 +3,7 @@
 
 #include "format/calls.h"
 #include "merge/link/threads.h"
+#include "merge/read/twins.h"
 #include "merge/render/calls.h"
 #include "merge/render/html/page.h"
 #include "merge/symbolize/mpi_site.h"
@@ -47,7 +48,7 @@ void page_choose_lanes(struct page_content *content)
             choose(&choice, *rank);
     list_each (number, choice.ranks) {
         const struct rank_dump *full = job_full_rank(verdict->job, *number);
-        list_add(content->lane_ranks, full ? full : job_rank(verdict->job, *number));
+        list_add(content->lane_ranks, full ? full : job_any_rank(verdict->job, *number));
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "merge/evidence/growth.h"
 #include "merge/link/classes.h"
+#include "merge/read/hosts.h"
 #include "merge/render/json.h"
 #include "merge/render/report.h"
 #include "merge/render/stacks.h"
@@ -19,11 +20,6 @@ struct rank_course {
     usage_course course;
 };
 
-struct host_ranks {
-    const char *name;
-    struct rank_set ranks;
-};
-
 /* All that takes a pass over the job. */
 struct page_content {
     const struct report *report;
@@ -34,7 +30,7 @@ struct page_content {
     stack_remedies remedies;
     LIST(const struct rank_dump *) lane_ranks; /* with their whole histories */
     LIST(struct rank_course) courses;
-    LIST(struct host_ranks) hosts;
+    placement hosts;
 };
 
 struct page_content page_content_of(const struct report *report);
@@ -78,7 +74,6 @@ size_t page_lanes_omitted(const struct page_content *content);
 
 /* ranks.c */
 
-void page_find_hosts(struct page_content *content);
 json_t *page_hosts(struct page *page, const struct page_content *content);
 
 struct class_members {

@@ -1,24 +1,11 @@
 /* What the page knows of a single rank: its host, and in a job of modest size its own threads. */
 #include "merge/link/likeness.h"
 #include "merge/link/threads.h"
+#include "merge/read/twins.h"
 #include "merge/render/html/page.h"
 #include "merge/util/intern.h"
 
 enum { HOSTS_PER_ITEM = 64, ITEMS_PER_THREAD = 2 };
-
-void page_find_hosts(struct page_content *content)
-{
-    struct map positions = {0}; /* 1 + index */
-    list_each (rank, content->report->verdict->job->ranks) {
-        const struct process *process = &(*rank)->process;
-        void **position = map_place(&positions, intern_text(0, process->host), 0);
-        if (!*position) {
-            list_add(content->hosts, {.name = process->host});
-            *position = (void *)content->hosts.count;
-        }
-        rank_set_add(&content->hosts.items[(size_t)*position - 1].ranks, process->rank);
-    }
-}
 
 json_t *page_hosts(struct page *page, const struct page_content *content)
 {
@@ -42,13 +29,13 @@ static rank_list ranks_shown_singly(const struct page *page, const struct page_c
             threads += (*rank)->threads.count;
             list_add(ranks, *rank);
         }
-    if (threads <= room)
+    if (threads <= room && (allowed || job_count(page->job) == page->job->ranks.count))
         return ranks;
     ranks.count = threads = 0;
     list_each (rank, content->lane_ranks)
         if (threads + (*rank)->threads.count <= room) {
             threads += (*rank)->threads.count;
-            list_add(ranks, job_rank(page->job, (*rank)->process.rank));
+            list_add(ranks, job_any_rank(page->job, (*rank)->process.rank));
         }
     return ranks;
 }
@@ -63,7 +50,7 @@ struct class_members *page_members(const struct page *page, const struct page_co
 {
     const class_list *classes = &content->stacks[view].classes;
     struct class_members *members = allocate(classes->count * sizeof *members);
-    struct map likenesses = {0};
+    struct likenesses likenesses = {0};
     struct map by_look = {0};
     list_each (class, *classes)
         *map_place(&by_look,

@@ -1,0 +1,54 @@
+/* A folded job holds a few ranks of each behaviour, and knows the rest as their twins: every dump
+ * has been read, but these were not kept. merge/fold/twin_key.c says what twins have in common.
+ *
+ * So a loop over job->ranks must do one of three things: ask only what twins have in common, and
+ * add them to its result; look for one of the extremes, which are held too (merge/fold/extremes.c);
+ * or go through job_every_rank(). All of this is for any job; most have no twins. */
+#ifndef MERGE_READ_TWINS_H
+#define MERGE_READ_TWINS_H
+
+#include "merge/read/job.h"
+#include "merge/util/map.h"
+
+struct census;
+struct movement;
+
+/* The lowest ranks, of which reports show so many. */
+enum { HELD_OF_A_BEHAVIOUR = 3 };
+
+struct node_host {
+    const char *name;
+    int local_size;
+};
+
+struct twins {
+    const struct census *censuses;   /* of all ranks, by kind; only those that were asked for */
+    const struct movement *movement; /* since the previous snapshot */
+    LIST(struct node_host) hosts;    /* like the crowd's folders */
+    struct map fetched;              /* by number */
+    struct heap *heap;               /* for those */
+    bool are_wanted;
+};
+
+/* Adds the rank, and the twins that it stands for. */
+void add_with_twins(struct rank_set *set, const struct job *job, const struct rank_dump *rank);
+/* Only one of the held ranks of a behaviour has them. */
+const struct rank_set *twins_of(const struct job *job, int rank);
+
+/* For a question that twins may answer differently. The diagnosis goes on, but is then thrown away
+ * and made again from the whole job. */
+void job_want_twins(const struct job *job);
+
+static inline const rank_list *job_every_rank(const struct job *job)
+{
+    job_want_twins(job);
+    return &job->ranks;
+}
+
+/* Like job_rank(), but a twin is read again. */
+const struct rank_dump *job_any_rank(const struct job *job, int rank);
+/* Its ranks with a dump or a record, twins included; and about so many of them, evenly spread. */
+size_t job_count(const struct job *job);
+rank_list job_sample(const struct job *job, size_t most);
+
+#endif
