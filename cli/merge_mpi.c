@@ -130,6 +130,7 @@ static size_t start_surveys(const struct survey_order *order)
     is_reading = true;
     for (int process = 1; process < processes; process++) {
         byte_list bytes = share_for(TASK_SURVEY, order->censuses, folder);
+        add_text(&bytes, words("%u", order->outlook));
         add_text(&bytes, order->run);
         add_text(&bytes, order->earlier);
         for (size_t i = (size_t)process; i < order->folders.count; i += (size_t)processes)
@@ -191,8 +192,8 @@ static void read_share(enum extent extent, string_list texts)
 
 static void survey_share(unsigned censuses, string_list texts)
 {
-    const struct survey_order order = {texts.items[1], texts.items[2], texts_from(texts, 3),
-                                       censuses};
+    const struct survey_order order = {texts.items[2], texts.items[3], texts_from(texts, 4),
+                                       (enum outlook)(texts.items[1][0] - '0'), censuses};
     insist_on_sight(texts.items[0], order.folders);
     source_read_kept_names(order.run);
     crew_work(&order, 0, 1, send_survey);

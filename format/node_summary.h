@@ -13,7 +13,8 @@ enum gist_flag {
     GIST_MEETS = 1 << 4,   /* all its MPI calls are one blocking collective, or MPI_Finalize */
     GIST_IS_HELD = 1 << 5, /* and it cannot move before that ends, by the premises of a deadlock */
     GIST_HAS_SENDS = 1 << 6, /* open ones */
-    GIST_IS_UNIQUE = 1 << 7, /* only in the merge: it can have no twin */
+    GIST_IS_FREE = 1 << 7,   /* it waits for no other rank, or has only just begun to */
+    GIST_IS_UNIQUE = 1 << 8, /* only in the merge: it can have no twin */
 };
 
 /* A gist's `behaviour` covers that many collectives, up to the one that it is in. */

@@ -57,6 +57,8 @@ libmerge_a_SOURCES = \
 	merge/evidence/nans.h \
 	merge/evidence/open_messages.c \
 	merge/evidence/open_messages.h \
+	merge/evidence/paces.c \
+	merge/evidence/paces.h \
 	merge/evidence/premises.c \
 	merge/evidence/premises.h \
 	merge/evidence/stack_contents.c \

@@ -1,9 +1,7 @@
 #include "merge/evidence/course.h"
 
-#include "merge/link/threads.h"
+#include "merge/read/twins.h"
 
-#define LONGEST_RUN 1e9
-#define MOST_CALLS 1e18
 #define LEAST_SPAN 1.0
 #define LEAST_CALLS 6
 /* The monitor sees a pause as up to this much shorter than it was. */
@@ -19,68 +17,12 @@
 
 enum { RANKS_TIMED = 256 };
 
-static struct pace_sample sane(struct pace_sample sample)
-{
-    double seconds = bounded(sample.seconds, LONGEST_RUN);
-    return (struct pace_sample){(float)seconds, (float)bounded(sample.waited, seconds),
-                                (float)bounded(sample.calls, MOST_CALLS)};
-}
-
-static size_t samples_of(const struct rank_dump *rank)
-{
-    return rank->pace_course.count <= PACE_SAMPLES ? rank->pace_course.count : 0;
-}
-
-struct pace_sample pace_at(const struct rank_dump *rank, double second)
-{
-    struct pace_sample before = {0};
-    size_t count = samples_of(rank);
-    for (size_t i = 0; i <= count; i++) {
-        struct pace_sample next = sane(i < count ? rank->pace_course.items[i] : rank->pace.last);
-        if (next.seconds <= before.seconds)
-            continue;
-        if (next.seconds >= second) {
-            float part = (float)(second - before.seconds) / (next.seconds - before.seconds);
-            return (struct pace_sample){(float)second,
-                                        before.waited + part * (next.waited - before.waited),
-                                        before.calls + part * (next.calls - before.calls)};
-        }
-        before = next;
-    }
-    return before;
-}
-
-static double since_last_call(const struct thread_dump *thread)
-{
-    const struct call *last = list_last(thread->calls);
-    bool has_ended = (last->flags & (CALL_RETURNED | CALL_FRUITLESS)) == CALL_RETURNED;
-    return bounded(rank_seconds_since(thread->rank, last->start) -
-                       (has_ended ? rank_seconds(thread->rank, last->duration) : 0),
-                   LONGEST_RUN);
-}
-
-/* The thread whose call is the rank's latest; NULL if there is none. */
-static const struct thread_dump *last_caller(const struct rank_dump *rank)
-{
-    const struct thread_dump *last = NULL;
-    list_each (thread, rank->threads)
-        if (thread->calls.count && (!last || since_last_call(thread) < since_last_call(last)))
-            last = thread;
-    return last;
-}
-
-double rank_quiet_seconds(const struct rank_dump *rank)
-{
-    const struct thread_dump *last = last_caller(rank);
-    return last ? since_last_call(last) : LONGEST_RUN;
-}
-
-static double mean_calls_at(const struct job *job, double second)
+static double mean_calls_at(const pace_list *paces, double second)
 {
     double sum = 0;
     double count = 0;
-    for (size_t i = 0; i < job->ranks.count; i += job->ranks.count / RANKS_TIMED + 1) {
-        sum += pace_at(job->ranks.items[i], second).calls;
+    for (size_t i = 0; i < paces->count; i += paces->count / RANKS_TIMED + 1) {
+        sum += pace_at(&paces->items[i], second).calls;
         count++;
     }
     return sum / count;
@@ -92,16 +34,16 @@ static bool differ_by(double a, double b, double factor)
 }
 
 /* The turn is the sample at which two steady paces fit the run best. */
-static struct tempo tempo_of(const struct job *job, double span, double pause)
+static struct tempo tempo_of(const pace_list *paces, double span, double pause)
 {
-    const struct rank_dump *clock = job->ranks.items[0];
-    double calls = mean_calls_at(job, span);
+    const struct rank_pace *clock = paces->items;
+    double calls = mean_calls_at(paces, span);
     struct tempo tempo = {.overall = calls / span};
     double best_fit = -1;
-    for (size_t i = 0; i < samples_of(clock); i++) {
-        double turn = sane(clock->pace_course.items[i]).seconds;
+    for (size_t i = 0; i < clock->sample_count; i++) {
+        double turn = clock->samples[i].seconds;
         double shorter = turn < span - turn ? turn : span - turn;
-        double earlier = mean_calls_at(job, turn);
+        double earlier = mean_calls_at(paces, turn);
         if (shorter < LEAST_SIDE * span || shorter < 2 * pause || earlier > calls ||
             calls < LEAST_CALLS_BEFORE)
             continue;
@@ -118,28 +60,30 @@ static struct tempo tempo_of(const struct job *job, double span, double pause)
     return tempo;
 }
 
-static struct long_wait long_wait_in(const struct job *job, double least)
+static struct long_wait long_wait_in(const struct job *job, const pace_list *paces, double least)
 {
     struct long_wait wait = {0};
-    list_each (rank, job->ranks) {
-        const struct thread_dump *thread = last_caller(*rank);
-        if (!thread || since_last_call(thread) < least || thread_doing(thread) != DOING_MPI)
+    const struct rank_pace *latest = NULL;
+    list_each (rank, *paces) {
+        if (!rank->is_in_last_call || rank->quiet < least)
             continue;
-        rank_set_add(&wait.ranks, (*rank)->process.rank);
-        if (!wait.thread || since_last_call(thread) < wait.seconds) {
-            wait.thread = thread;
-            wait.seconds = since_last_call(thread);
-        }
+        rank_set_add(&wait.ranks, rank->rank);
+        latest = latest && latest->quiet <= rank->quiet ? latest : rank;
+    }
+    const struct rank_dump *dump = latest ? job_any_rank(job, latest->rank) : NULL;
+    if (dump) {
+        wait.thread = last_caller(dump);
+        wait.seconds = latest->quiet;
     }
     return wait;
 }
 
 /* Between two samples, the waits of the stop would be spread over the time before it. */
-static double last_sample_before(const struct rank_dump *rank, double second)
+static double last_sample_before(const struct rank_pace *rank, double second)
 {
     double last = 0;
-    for (size_t i = 0; i < samples_of(rank); i++) {
-        double time = sane(rank->pace_course.items[i]).seconds;
+    for (size_t i = 0; i < rank->sample_count; i++) {
+        double time = rank->samples[i].seconds;
         last = time <= second && time > last ? time : last;
     }
     return last;
@@ -147,14 +91,14 @@ static double last_sample_before(const struct rank_dump *rank, double second)
 
 struct course course_of(const struct job *job)
 {
-    struct course course = {.seconds = LONGEST_RUN, .quiet = LONGEST_RUN};
+    struct course course = {job_paces(job), .seconds = LONGEST_RUN, .quiet = LONGEST_RUN};
+    const pace_list *paces = &course.paces;
     double pause = LONGEST_RUN;
-    list_each (each, job->ranks) {
-        const struct rank_dump *rank = *each;
-        if (!rank->pace.began || rank->record_is_damaged)
+    list_each (rank, *paces) {
+        if (!rank->is_known)
             return (struct course){0};
         course.seconds = bounded(rank->pace.last.seconds, course.seconds);
-        course.quiet = bounded(rank_quiet_seconds(rank), course.quiet);
+        course.quiet = bounded(rank->quiet, course.quiet);
         pause = bounded(rank->pace.longest_pause, pause);
     }
     double unusual = LONGER_PAUSE * pause + PAUSE_ERROR;
@@ -162,15 +106,15 @@ struct course course_of(const struct job *job)
     course.has_stopped = course.quiet > unusual;
     course.pause = pause;
     double active = course.seconds - course.quiet;
-    course.span =
-        course.has_stopped ? last_sample_before(job->ranks.items[0], active) : course.seconds;
+    course.span = course.has_stopped ? last_sample_before(paces->items, active) : course.seconds;
     course.is_telling = course.span >= LEAST_SPAN &&
                         (course.has_stopped || active > course.quiet) &&
-                        mean_calls_at(job, course.span) >= LEAST_CALLS;
+                        mean_calls_at(paces, course.span) >= LEAST_CALLS;
     if (!course.is_telling)
         return course;
-    course.tempo = tempo_of(job, course.span, pause);
+    course.tempo = tempo_of(paces, course.span, pause);
     double least = bounded(LONG_WAIT_SHARE * course.seconds, LONG_WAIT_SECONDS);
-    course.long_wait = long_wait_in(job, course.has_stopped || least < unusual ? unusual : least);
+    course.long_wait =
+        long_wait_in(job, paces, course.has_stopped || least < unusual ? unusual : least);
     return course;
 }

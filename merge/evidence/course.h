@@ -2,7 +2,7 @@
 #ifndef MERGE_EVIDENCE_COURSE_H
 #define MERGE_EVIDENCE_COURSE_H
 
-#include "merge/read/job.h"
+#include "merge/evidence/paces.h"
 
 /* MPI calls a second on a rank. */
 struct tempo {
@@ -21,6 +21,7 @@ struct long_wait {
 
 /* Seconds count from the return of MPI_Init. */
 struct course {
+    pace_list paces;
     double seconds;   /* 0 if the dumps do not tell */
     double quiet;     /* since any rank began or finished an MPI call */
     double pause;     /* the longest such time before, or a little less */
@@ -32,17 +33,5 @@ struct course {
 };
 
 struct course course_of(const struct job *job);
-
-/* The rank's sums at that second, which are estimates between its samples. */
-struct pace_sample pace_at(const struct rank_dump *rank, double second);
-
-/* Since it began or finished an MPI call. */
-double rank_quiet_seconds(const struct rank_dump *rank);
-
-/* Holds a figure from a dump within 0 and `most`, whatever it is. */
-static inline double bounded(double value, double most)
-{
-    return value > 0 ? (value < most ? value : most) : 0;
-}
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "format/signals.h"
+#include "merge/read/twins.h"
 
 /* A provisional cause counts only if the rank did not live to withdraw it. */
 bool reported_its_end(const struct rank_dump *rank)
@@ -129,7 +130,7 @@ struct end_request end_request_in(const struct job *job, const struct rank_dump 
         clean &= (*rank)->origin.trigger == TRIGGER_CLEAN_END;
         if (!signal_to_end(*rank))
             continue;
-        rank_set_add(&request.ranks, (*rank)->process.rank);
+        add_with_twins(&request.ranks, job, *rank);
         request.signal = request.signal ? request.signal : signal_to_end(*rank);
         handled |= (*rank)->process.asked_to_end != 0;
     }

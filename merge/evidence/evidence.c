@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "merge/check/replay.h"
+#include "merge/evidence/premises.h"
 #include "merge/read/crowd.h"
 #include "merge/read/twins.h"
 
@@ -59,20 +60,40 @@ void evidence_release(const struct evidence *evidence)
     *evidence->waits = NULL;
 }
 
-struct waits *evidence_waits(const struct evidence *evidence)
+static struct waits *graph_of(const struct evidence *evidence)
 {
-    /* Only the twins of a hang are known to be held where they are. */
-    if (!evidence->is_snapshot)
-        job_want_twins(evidence->job);
     if (!*evidence->waits)
         *evidence->waits = waits_build(evidence->job, !evidence->is_snapshot);
     return *evidence->waits;
 }
 
+struct waits *evidence_waits(const struct evidence *evidence)
+{
+    if (job_has_loose_twins(evidence->job))
+        job_want_twins(evidence->job);
+    return graph_of(evidence);
+}
+
+bool is_proved_deadlock(const struct evidence *evidence)
+{
+    return evidence->is_snapshot && !evidence->is_attached &&
+           !premise_that_fails(graph_of(evidence));
+}
+
+bool has_lasting_deadlock(const struct evidence *evidence)
+{
+    const struct waits *waits = graph_of(evidence);
+    bool lasts = waits->core.count > 0;
+    list_each (waiter, waits->core)
+        lasts &= thread_still_seconds((*waiter)->thread) > 1;
+    if (lasts && job_has_loose_twins(evidence->job))
+        job_want_twins(evidence->job);
+    return lasts || is_proved_deadlock(evidence);
+}
+
 const struct course *evidence_course(const struct evidence *evidence)
 {
     struct whole_run *run = evidence->whole_run;
-    job_want_twins(evidence->job);
     if (!run->is_known && !job_has_unread(evidence->job)) {
         run->is_known = true;
         run->course = course_of(evidence->job);

@@ -33,6 +33,10 @@ void evidence_release(const struct evidence *evidence);
  * each rank in it does what its record says. */
 struct waits *evidence_waits(const struct evidence *evidence);
 
+/* Whether all threads, or some, have been stuck for a while. Loose twins do not hinder these. */
+bool is_proved_deadlock(const struct evidence *evidence);
+bool has_lasting_deadlock(const struct evidence *evidence);
+
 /* These are also worked out at the first call. There are laggards only if the course is telling. */
 const struct course *evidence_course(const struct evidence *evidence);
 const struct laggards *evidence_laggards(const struct evidence *evidence);

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "format/calls.h"
+#include "merge/read/hosts.h"
+#include "merge/read/twins.h"
 #include "merge/symbolize/symbolize.h"
 #include "merge/util/intern.h"
 #include "merge/util/map.h"
@@ -31,7 +33,7 @@ enum { PARTS = 3, SLICES = 32, RANKS_COMPARED = 256 };
 
 /* Shares of the time. A loop of polls may be a wait or work, so there are two bounds. */
 struct load {
-    const struct rank_dump *rank;
+    const struct rank_pace *rank;
     double waited;
     double at_most;
     double from, to;
@@ -41,7 +43,7 @@ typedef LIST(struct load) load_list;
 
 typedef LIST(load_list) host_list;
 
-static struct load load_between(const struct rank_dump *rank, double from, double to)
+static struct load load_between(const struct rank_pace *rank, double from, double to)
 {
     const struct pace *pace = &rank->pace;
     double waited = (pace_at(rank, to).waited - pace_at(rank, from).waited) / (to - from);
@@ -65,8 +67,8 @@ static int by_wait(const void *left, const void *right)
 
 static int by_rank(const void *left, const void *right)
 {
-    return COMPARE(((const struct load *)left)->rank->process.rank,
-                   ((const struct load *)right)->rank->process.rank);
+    return COMPARE(((const struct load *)left)->rank->rank,
+                   ((const struct load *)right)->rank->rank);
 }
 
 /* Sorts them, since a set is slow to take ranks in any other order. */
@@ -75,7 +77,7 @@ static struct rank_set ranks_of(load_list loads)
     struct rank_set ranks = {0};
     list_sort(loads, by_rank);
     list_each (load, loads)
-        rank_set_add(&ranks, load->rank->process.rank);
+        rank_set_add(&ranks, load->rank->rank);
     return ranks;
 }
 
@@ -84,11 +86,11 @@ static const struct load *median_of(const load_list *sorted)
     return &sorted->items[sorted->count / 2];
 }
 
-static bool lacked_processor(const struct rank_dump *rank, const struct rank_dump *typical)
+static bool lacked_processor(const struct rank_pace *rank, const struct rank_pace *typical)
 {
     return rank->pace.starved >= STARVED &&
            (rank->pace.starved >= 2 * typical->pace.starved ||
-            (threads_beyond_cores(rank) && !threads_beyond_cores(typical)));
+            (rank->threads_beyond_cores && !typical->threads_beyond_cores));
 }
 
 static bool leads_by(struct load load, struct load median, struct lead lead)
@@ -133,11 +135,14 @@ static load_list standing_out(const load_list *sorted)
     return found;
 }
 
-static bool has_called_where_other_waits(const struct job *job, const struct rank_dump *rank,
-                                         const struct rank_dump *other)
+static bool has_called_where_other_waits(const struct job *job, const struct rank_pace *rank,
+                                         const struct rank_pace *other)
 {
-    const struct rank_dump *full = job_full_rank(job, rank->process.rank);
-    uint64_t wanted = place_id(symbolize_call_site(other, other->pace.wait_site));
+    const struct rank_dump *full = job_full_rank(job, rank->rank);
+    const struct rank_dump *waiter = job_any_rank(job, other->rank);
+    if (!waiter)
+        return false;
+    uint64_t wanted = place_id(symbolize_call_site(waiter, other->pace.wait_site));
     for (size_t i = 0; full && i < full->threads.count; i++)
         list_each (call, full->threads.items[i].calls)
             if (call->id == other->pace.wait_call &&
@@ -148,7 +153,7 @@ static bool has_called_where_other_waits(const struct job *job, const struct ran
 
 /* Such as a master, or a server for output: to wait is all that it is there for. */
 static bool only_serves(const struct job *job, const struct load *waiter,
-                        const struct rank_dump *worker)
+                        const struct rank_pace *worker)
 {
     bool is_idle = false;
     for (int part = 0; part < PARTS; part++)
@@ -162,7 +167,7 @@ static host_list by_host(const load_list *loads)
     host_list hosts = {0};
     struct map positions = {0}; /* 1 + index into `hosts` */
     list_each (load, *loads) {
-        void **position = map_place(&positions, intern_text(0, load->rank->process.host), 0);
+        void **position = map_place(&positions, load->rank->host, 0);
         if (!*position) {
             list_add(hosts, {0});
             *position = (void *)hosts.count;
@@ -172,22 +177,20 @@ static host_list by_host(const load_list *loads)
     return hosts;
 }
 
-static const char *host_name(const struct rank_dump *rank)
+/* By their interned names. */
+static struct map host_names_of(const struct job *job)
 {
-    return words_foreign(rank->process.host, HOST_SIZE);
-}
-
-unsigned threads_beyond_cores(const struct rank_dump *rank)
-{
-    unsigned threads = 1;
-    list_each (thread, rank->threads)
-        threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
-    return rank->pace.cores && threads > rank->pace.cores ? threads : 0;
+    struct map names = {0};
+    const placement hosts = job_placement(job);
+    list_each (host, hosts)
+        *map_place(&names, intern_text(0, host->name), 0) =
+            (void *)words_foreign(host->name, HOST_SIZE);
+    return names;
 }
 
 /* A host stands out if most of its ranks do. With one rank, only the lack of a processor tells the
  * host from the rank. Every rank that stands out must be on such a host. */
-static void find_hosts(struct laggards *found, const load_list *sorted)
+static void find_hosts(const struct job *job, struct laggards *found, const load_list *sorted)
 {
     host_list hosts = by_host(sorted);
     load_list medians = {0};
@@ -198,6 +201,7 @@ static void find_hosts(struct laggards *found, const load_list *sorted)
     }
     list_sort(medians, by_wait);
     load_list slow = standing_out(&medians);
+    const struct map host_names = host_names_of(job);
     string_list names = {0};
     load_list there = {0};
     uint64_t covered = 0;
@@ -205,9 +209,9 @@ static void find_hosts(struct laggards *found, const load_list *sorted)
         const load_list *host = map_get(&hosts_by_rank, (uintptr_t)median->rank, 0);
         if (host->count == 1 && !lacked_processor(median->rank, found->typical))
             return;
-        list_add(names, host_name(median->rank));
+        list_add(names, map_get(&host_names, median->rank->host, 0));
         list_each (load, *host) {
-            covered += rank_set_has(&found->ranks, load->rank->process.rank);
+            covered += rank_set_has(&found->ranks, load->rank->rank);
             list_add(there, *load);
         }
     }
@@ -218,7 +222,7 @@ static void find_hosts(struct laggards *found, const load_list *sorted)
 }
 
 /* Slice by slice, so that a time in which it waited for another does not cancel out. */
-static double share_held(const struct job *job, const struct laggards *found, double to)
+static double share_held(const pace_list *paces, const struct laggards *found, double to)
 {
     double held = 0;
     double length = (to - found->since) / SLICES;
@@ -226,9 +230,9 @@ static double share_held(const struct job *job, const struct laggards *found, do
     for (int slice = 0; slice < SLICES; slice++) {
         double from = found->since + slice * length;
         others.count = 0;
-        for (size_t i = 0; i < job->ranks.count; i += job->ranks.count / RANKS_COMPARED + 1)
-            if (!rank_set_has(&found->ranks, job->ranks.items[i]->process.rank))
-                list_add(others, load_between(job->ranks.items[i], from, from + length));
+        for (size_t i = 0; i < paces->count; i += paces->count / RANKS_COMPARED + 1)
+            if (!rank_set_has(&found->ranks, paces->items[i].rank))
+                list_add(others, load_between(&paces->items[i], from, from + length));
         if (others.count == 0)
             list_add(others, load_between(found->typical, from, from + length));
         list_sort(others, by_wait);
@@ -239,8 +243,7 @@ static double share_held(const struct job *job, const struct laggards *found, do
     return held / SLICES;
 }
 
-static struct laggards laggards_among(const struct job *job, load_list loads, double from,
-                                      double to)
+static struct laggards laggards_among(const struct job *job, load_list loads, double from)
 {
     struct laggards found = {
         .since = from, .least_wait = loads.items->waited, .most_wait = list_last(loads)->waited};
@@ -255,20 +258,21 @@ static struct laggards laggards_among(const struct job *job, load_list loads, do
     found.others_work = 1 - median->waited;
     found.lacked_processor = lacked_processor(found.worst, found.typical);
     found.ranks = ranks_of(late);
-    if (!found.lacked_processor || !threads_beyond_cores(found.worst))
-        find_hosts(&found, &loads);
-    found.held = share_held(job, &found, to);
+    if (!found.lacked_processor || !found.worst->threads_beyond_cores)
+        find_hosts(job, &found, &loads);
     return found;
 }
 
-static struct laggards laggards_between(const struct job *job, double from, double to)
+static struct laggards laggards_between(const struct job *job, const pace_list *paces, double from,
+                                        double to)
 {
     load_list loads = {0};
-    list_reserve(loads, job->ranks.count);
-    list_each (rank, job->ranks)
-        list_add(loads, load_between(*rank, from, to));
+    list_reserve(loads, paces->count);
+    list_each (rank, *paces)
+        list_add(loads, load_between(rank, from, to));
     list_sort(loads, by_wait);
-    struct laggards found = laggards_among(job, loads, from, to);
+    struct laggards found = laggards_among(job, loads, from);
+    found.held = found.worst ? share_held(paces, &found, to) : 0;
     list_discard(loads);
     return found;
 }
@@ -277,39 +281,40 @@ struct laggards laggards_of(const struct job *job, const struct course *course)
 {
     const struct tempo *tempo = &course->tempo;
     if (tempo->turn && tempo->after < tempo->before) {
-        struct laggards lately = laggards_between(job, tempo->turn, course->span);
+        struct laggards lately = laggards_between(job, &course->paces, tempo->turn, course->span);
         if (lately.worst)
             return lately;
     }
-    return laggards_between(job, 0, course->span);
+    return laggards_between(job, &course->paces, 0, course->span);
 }
 
-string_list crowded_hosts(const struct job *job, double *share)
+string_list crowded_hosts(const struct job *job, const struct course *course, double *share)
 {
     struct crowd {
-        const struct rank_dump *first;
+        uint64_t host;
         double ranks;
         double starved; /* the sum of their shares */
     };
     LIST(struct crowd *) crowds = {0};
     struct map known = {0};
-    list_each (rank, job->ranks) {
-        void **place = map_place(&known, intern_text(0, (*rank)->process.host), 0);
+    list_each (rank, course->paces) {
+        void **place = map_place(&known, rank->host, 0);
         if (!*place) {
-            *place = duplicate(&(struct crowd){*rank}, sizeof(struct crowd));
+            *place = duplicate(&(struct crowd){rank->host}, sizeof(struct crowd));
             list_add(crowds, *place);
         }
         struct crowd *crowd = *place;
         crowd->ranks++;
-        crowd->starved += bounded((*rank)->pace.starved, 1);
+        crowd->starved += bounded(rank->pace.starved, 1);
     }
+    const struct map host_names = host_names_of(job);
     string_list names = {0};
     *share = 1;
     list_each (crowd, crowds) {
         double starved = (*crowd)->starved / (*crowd)->ranks;
         if (starved < STARVED)
             continue;
-        list_add(names, host_name((*crowd)->first));
+        list_add(names, map_get(&host_names, (*crowd)->host, 0));
         *share = bounded(starved, *share);
     }
     return names;

@@ -9,8 +9,8 @@
 
 struct laggards {
     struct rank_set ranks; /* empty if nobody stands out, and then only the last two are set */
-    const struct rank_dump *worst;
-    const struct rank_dump *typical; /* of the others */
+    const struct rank_pace *worst;
+    const struct rank_pace *typical; /* of the others */
     string_list hosts;               /* if they, and not the ranks, stand out */
     double since;                    /* 0 for the whole run */
     /* Shares of that time. */
@@ -25,9 +25,6 @@ struct laggards {
 struct laggards laggards_of(const struct job *job, const struct course *course);
 
 /* The hosts whose ranks were often ready to run and had no processor, and the least such share. */
-string_list crowded_hosts(const struct job *job, double *share);
-
-/* Its OpenMP threads, if it has more of them than cores that it may use; else 0. */
-unsigned threads_beyond_cores(const struct rank_dump *rank);
+string_list crowded_hosts(const struct job *job, const struct course *course, double *share);
 
 #endif

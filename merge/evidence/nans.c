@@ -1,6 +1,6 @@
 #include "merge/evidence/nans.h"
 
-#include "merge/evidence/course.h"
+#include "merge/evidence/paces.h"
 
 #define ROUNDS_MISSED 3
 #define SLACK_SECONDS 0.5

@@ -4,6 +4,7 @@
 #include "merge/evidence/waits_locks.h"
 #include "merge/read/crowd.h"
 #include "merge/read/python.h"
+#include "merge/read/twins.h"
 
 static const struct holdup no_holdup;
 
@@ -117,7 +118,8 @@ struct waiter *waits_add_bystander(struct waits *waits, const struct thread_dump
 
 static void add_rank(struct waits *waits, const struct rank_dump *rank, bool as_recorded)
 {
-    if (rank->record_is_damaged || (rank->origin.absence && !as_recorded)) {
+    if (rank->record_is_damaged || (rank->origin.absence && !as_recorded) ||
+        is_like_loose_twins(waits->job, rank->process.rank)) {
         waits_rank_node(waits, rank->process.rank)->moves = true;
         return;
     }

@@ -1,11 +1,13 @@
 #include "merge/fold/folded_job.h"
 
+#include <stdlib.h>
+
 #include "format/text.h"
 #include "merge/read/twins.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 
-enum { NODES_SCOUTED = 8, DUMPS_SCOUTED = 1, MOST_VARIANTS = 1 << 20 };
+enum { NODES_SCOUTED = 8, DUMPS_SCOUTED = 256, MOST_VARIANTS = 1 << 20 };
 
 static const struct crew *chosen_crew;
 
@@ -26,14 +28,33 @@ struct gathering {
     struct map with_dumps; /* by the node's name */
 };
 
+static size_t scouting_step(const string_list *folders)
+{
+    return folders->count / NODES_SCOUTED + 1;
+}
+
+/* A rank may have dumped before the signal that ended the job came to it. */
+static enum outlook guess_outlook(const string_list *folders)
+{
+    enum outlook outlook = OUTLOOK_FAILURE;
+    for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
+        void *mark = memory_mark();
+        const string_list dumps = files_matching(folders->items[i], "*" DUMP_SUFFIX);
+        const struct rank_dump *rank = dumps.count ? rank_dump_load(dumps.items[0]) : NULL;
+        outlook = rank && outlook_of(rank) > outlook ? outlook_of(rank) : outlook;
+        memory_release_to(mark);
+    }
+    return outlook;
+}
+
 /* A job in which most ranks must be held is not worth reading twice. */
 static bool looks_foldable(struct gathering *gathering)
 {
     const string_list *folders = &gathering->order.folders;
-    const struct survey_order order = {.earlier = ""};
+    const struct survey_order order = {.earlier = "", .outlook = gathering->order.outlook};
     size_t ranks = 0;
     size_t unique = 0;
-    for (size_t i = 0; i < folders->count; i += folders->count / NODES_SCOUTED + 1) {
+    for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
         void *mark = memory_mark();
         struct survey survey =
             survey_node(&order, folders->items[i], DUMPS_SCOUTED, &gathering->taker);
@@ -55,6 +76,8 @@ static void add_sums(struct survey *all, const struct survey *survey)
     for (size_t kind = 0; kind < CENSUS_KINDS; kind++)
         census_join(&all->censuses[kind], &survey->censuses[kind]);
     movement_join(&all->movement, &survey->movement);
+    list_each (pace, survey->paces)
+        list_add(all->paces, *pace);
     rank_set_heap_up(&all->needed, &survey->needed);
 }
 
@@ -134,9 +157,11 @@ static size_t choose_dumps(struct gathering *gathering, const struct rank_set *a
     size_t chosen = 0;
     for (int rank = 0; (size_t)rank < crowd->cohort_by_rank.count; rank++) {
         const struct cohort *cohort = crowd_cohort(crowd, rank);
-        if (!cohort ||
-            !(seen[cohort - crowd->cohorts.items]++ < HELD_OF_A_BEHAVIOUR ||
-              (cohort->first.flags & GIST_IS_UNIQUE) || rank_set_has(&of_interest, rank)))
+        if (!cohort)
+            continue;
+        if (seen[cohort - crowd->cohorts.items]++ < HELD_OF_A_BEHAVIOUR)
+            rank_set_add(&gathering->job->twins->lowest, rank);
+        else if (!(cohort->first.flags & GIST_IS_UNIQUE) && !rank_set_has(&of_interest, rank))
             continue;
         chosen++;
         if (!rank_set_has(&gathering->in_irregular_nodes, rank))
@@ -187,8 +212,14 @@ static bool read_chosen(struct gathering *gathering, const struct rank_set *aske
     return true;
 }
 
+static int by_rank(const void *a, const void *b)
+{
+    return COMPARE(((const struct rank_pace *)a)->rank, ((const struct rank_pace *)b)->rank);
+}
+
 static bool load(struct gathering *gathering, const struct rank_set *asked)
 {
+    gathering->order.outlook = guess_outlook(&gathering->order.folders);
     if (!looks_foldable(gathering))
         return false;
     gather(gathering);
@@ -200,6 +231,8 @@ static bool load(struct gathering *gathering, const struct rank_set *asked)
     job_note_finished_nodes(job, job->run->path);
     job_note_silent_nodes(job, &gathering->with_dumps);
     job->twins->censuses = duplicate(gathering->all.censuses, sizeof gathering->all.censuses);
+    list_sort(gathering->all.paces, by_rank);
+    job->twins->paces = gathering->all.paces.items;
     job->twins->movement = duplicate(&gathering->all.movement, sizeof gathering->all.movement);
     return read_chosen(gathering, asked);
 }
@@ -211,7 +244,8 @@ struct job *folded_job_load(const struct run *run, const struct run_event *event
     struct heap *heap = heap_new();
     struct heap *callers = heap_switch(heap);
     struct gathering gathering = {.order = {run->path, earlier ? earlier->path : "",
-                                            files_matching(event->path, "*"), request.censuses},
+                                            files_matching(event->path, "*"),
+                                            .censuses = request.censuses},
                                   .scratch = heap_new(),
                                   .job = NEW(struct job),
                                   .crowd = NEW(struct crowd)};

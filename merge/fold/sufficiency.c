@@ -7,16 +7,13 @@ static bool leaves_out_twins(const struct job *job, const struct rank_set *ranks
 {
     const struct crowd *crowd = job->crowd;
     size_t *named = allocate(crowd->cohorts.count * sizeof *named);
-    list_each (range, ranks->ranges) {
-        for (int rank = range->first; rank <= range->last; rank++) {
-            const struct cohort *cohort = crowd_cohort(crowd, rank);
-            if (cohort)
-                named[cohort - crowd->cohorts.items]++;
-        }
-    }
+    const struct rank_set lowest = rank_set_common(&job->twins->lowest, ranks);
+    list_each (range, lowest.ranges)
+        for (int rank = range->first; rank <= range->last; rank++)
+            named[crowd_cohort(crowd, rank) - crowd->cohorts.items]++;
     list_each (cohort, crowd->cohorts) {
         size_t count = named[cohort - crowd->cohorts.items];
-        /* The rest of its held ranks may be culprits, which other lists leave out. */
+        /* One of them may be a culprit, which other lists leave out. */
         if (cohort->unread.ranges.count && count >= HELD_OF_A_BEHAVIOUR - 1 &&
             !rank_set_has(ranks, cohort->unread.ranges.items[0].first))
             return true;

@@ -4,7 +4,6 @@
 
 #include "format/calls.h"
 #include "format/text.h"
-#include "merge/fold/twin_key.h"
 #include "merge/link/threads.h"
 #include "merge/nodes/summarize.h"
 #include "merge/util/words.h"
@@ -71,11 +70,14 @@ static void add_rank(struct surveyor *surveyor, const struct rank_dump *rank, st
         head->local_size = rank->process.local_size;
     head->is_irregular |= !is_regular(head, rank);
 
+    const enum outlook outlook = surveyor->order->outlook;
     void *mark = memory_mark();
-    const struct rank_gist gist = twin_gist_of(rank, surveyor->taker);
+    const struct rank_gist gist = twin_gist_of(rank, outlook, surveyor->taker);
     memory_release_to(mark);
     list_add(survey->summary.gists, gist);
-    if (rank->origin.trigger != TRIGGER_FAILURE) {
+    if (outlook == OUTLOOK_INTERRUPTION)
+        list_add(survey->paces, pace_of(rank));
+    if (outlook != OUTLOOK_FAILURE) {
         node_summary_add_standings(&survey->summary, rank, &surveyor->standings);
         if (gist.flags & GIST_IS_UNIQUE)
             need_peers(survey, rank);

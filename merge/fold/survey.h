@@ -5,7 +5,9 @@
 #define MERGE_FOLD_SURVEY_H
 
 #include "merge/evidence/movement.h"
+#include "merge/evidence/paces.h"
 #include "merge/fold/extremes.h"
+#include "merge/fold/twin_key.h"
 #include "merge/fold/variants.h"
 #include "merge/link/census.h"
 #include "merge/read/crowd.h"
@@ -14,7 +16,8 @@ struct survey_order {
     const char *run;     /* its folder */
     const char *earlier; /* that of the previous snapshot, or "" */
     string_list folders; /* of the nodes */
-    unsigned censuses;   /* a bit for each kind */
+    enum outlook outlook;
+    unsigned censuses; /* a bit for each kind */
 };
 
 struct survey {
@@ -30,6 +33,7 @@ struct survey {
     struct variants variants; /* on communicators that reach beyond the node */
     struct census censuses[CENSUS_KINDS];
     struct movement movement;
+    pace_list paces; /* only for an interruption */
     struct rank_set finished, on_rosters, cores;
 };
 

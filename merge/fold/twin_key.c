@@ -7,18 +7,21 @@
 #include "merge/nodes/summarize.h"
 #include "merge/read/traits.h"
 
-/* Rules look at the details of any other trait, rank by rank. */
-#define COMMON_TRAITS (TRAIT_ENDING | TRAIT_BLINDNESS | TRAIT_OUTPUT)
+enum outlook outlook_of(const struct rank_dump *rank)
+{
+    if (rank->origin.trigger == TRIGGER_HANG)
+        return OUTLOOK_HANG;
+    return rank->origin.trigger != TRIGGER_FAILURE || rank->cause.kind == CAUSE_TERMINATED ||
+                   rank->process.asked_to_end
+               ? OUTLOOK_INTERRUPTION
+               : OUTLOOK_FAILURE;
+}
 
 static bool is_unique(const struct rank_dump *rank)
 {
-    bool has_failed = rank->origin.trigger == TRIGGER_FAILURE;
-    uint32_t common = COMMON_TRAITS | (has_failed ? TRAIT_SPLIT_TEAM : 0);
-    /* Any other event is judged by every rank's pace. */
-    if (!has_failed && rank->origin.trigger != TRIGGER_HANG)
-        return true;
+    /* Rules look at the details of any other trait, rank by rank. */
+    const uint32_t common = TRAIT_ENDING | TRAIT_BLINDNESS | TRAIT_OUTPUT | TRAIT_SPLIT_TEAM;
     if ((~rank->lacks & ~common) || !rank->whole || rank->record_is_damaged ||
-        rank->cause.kind == CAUSE_TERMINATED || rank->process.asked_to_end ||
         rank->attachments.count || rank->lone_world.count)
         return true;
     list_each (thread, rank->threads)
@@ -54,7 +57,8 @@ static uint64_t hash_failed_threads(uint64_t hash, const struct rank_dump *rank,
                                     struct census_taker *taker)
 {
     list_each (thread, rank->threads) {
-        bool is_cause = rank->cause.kind != CAUSE_NONE && rank->cause.thread == thread->state.id;
+        bool is_cause = rank->cause.kind != CAUSE_NONE && rank->cause.kind != CAUSE_TERMINATED &&
+                        rank->cause.thread == thread->state.id;
         if (!is_cause && !thread->state.failed)
             continue;
         const uint64_t parts[] = {census_look_at(taker, thread, VIEW_USER)->id,
@@ -86,19 +90,24 @@ static uint64_t hash_waits(uint64_t hash, const struct rank_dump *rank)
     return hash_number(hash_number(hash, waits), holds_locks);
 }
 
-struct rank_gist twin_gist_of(const struct rank_dump *rank, struct census_taker *taker)
+struct rank_gist twin_gist_of(const struct rank_dump *rank, enum outlook outlook,
+                              struct census_taker *taker)
 {
+    const int number = rank->process.rank;
     if (is_unique(rank))
-        return unique_gist(rank->process.rank);
-    uint64_t hash = hash_stacks(hash_start(rank), rank);
-    if (rank->origin.trigger == TRIGGER_FAILURE)
-        return (struct rank_gist){
-            .rank = rank->process.rank,
-            .flags = reported_its_end(rank) ? GIST_FAILED : 0,
-            .place = hash_failed_threads(hash_number(hash, rank_ending_hash(rank)), rank, taker),
-            .since_ns = rank->cause.wall_ns};
-    /* In a hang, only a rank that a collective holds has no part of its own. */
-    struct rank_gist gist = rank_gist_of(rank);
+        return unique_gist(number);
+    const uint64_t hash = hash_failed_threads(hash_stacks(hash_start(rank), rank), rank, taker);
+    struct rank_gist gist = outlook == OUTLOOK_FAILURE ? (struct rank_gist){0} : rank_gist_of(rank);
+    /* Where such a rank stands is only counted, by the census. */
+    if (outlook == OUTLOOK_FAILURE ||
+        (outlook == OUTLOOK_INTERRUPTION && (gist.flags & GIST_IS_FREE)))
+        return (struct rank_gist){.rank = number,
+                                  .flags = reported_its_end(rank) ? GIST_FAILED : 0,
+                                  .place = hash_number(hash, rank_ending_hash(rank)),
+                                  .since_ns = rank->cause.wall_ns};
+    /* Of the others, only one that a collective holds has no part of its own. */
+    if (!(gist.flags & GIST_IS_HELD) || !(rank->lacks & TRAIT_SPLIT_TEAM))
+        return unique_gist(number);
     gist.place = hash_waits(hash_standings(hash_number(hash, gist.place), rank), rank);
-    return gist.flags & GIST_IS_HELD ? gist : unique_gist(gist.rank);
+    return gist;
 }

@@ -5,8 +5,18 @@
 #include "format/node_summary.h"
 #include "merge/link/census.h"
 
+/* Which questions the verdict will ask. A wrong guess costs time, and changes no answer. */
+enum outlook {
+    OUTLOOK_FAILURE,      /* who failed, and how */
+    OUTLOOK_HANG,         /* who waits for whom */
+    OUTLOOK_INTERRUPTION, /* that too, and every rank's pace */
+};
+
+enum outlook outlook_of(const struct rank_dump *rank);
+
 /* Twins have gists that are alike. One that can have none has GIST_IS_UNIQUE, and nothing else. */
-struct rank_gist twin_gist_of(const struct rank_dump *rank, struct census_taker *taker);
+struct rank_gist twin_gist_of(const struct rank_dump *rank, enum outlook outlook,
+                              struct census_taker *taker);
 
 static inline struct rank_gist unique_gist(int rank)
 {

@@ -11,6 +11,7 @@
 #include "format/text.h"
 #include "merge/evidence/endings.h"
 #include "merge/evidence/premises.h"
+#include "merge/link/blockage.h"
 #include "merge/read/digest.h"
 #include "merge/read/sections.h"
 #include "merge/util/words.h"
@@ -104,7 +105,20 @@ static bool is_held_by(struct waits *waits, const struct meeting *meeting)
             return false;
         (*node)->released = false;
     }
-    return !premise_that_fails(waits);
+    /* Nothing is proved of a job that has ended, so the graph is enough. */
+    return waits->job->ranks.items[0]->cause.kind == CAUSE_TERMINATED || !premise_that_fails(waits);
+}
+
+static bool is_free(const struct waits *waits)
+{
+    list_each (each, waits->waiters) {
+        const struct thread_dump *thread = (*each)->thread;
+        const struct blockage *blockage = thread_blockage(thread);
+        if (((*each)->call && thread_still_seconds(thread) >= LEAST_STILL_SECONDS) ||
+            (blockage && (blockage->flags & BLOCKAGE_SHARED)) || thread->rank->file_locks.count)
+            return false;
+    }
+    return waits->waiters.count && waits->stuck.count == 0;
 }
 
 static void add_waits(struct rank_gist *gist, const struct rank_dump *rank)
@@ -120,6 +134,7 @@ static void add_waits(struct rank_gist *gist, const struct rank_dump *rank)
         gist->flags |= waiter_is_waiting(*each) ? GIST_WAITS : 0;
     }
     gist->flags |= waits->messages.open.sends.count ? GIST_HAS_SENDS : 0;
+    gist->flags |= is_free(waits) ? GIST_IS_FREE : 0;
     const struct waiter *waiter = only_meeting_thread(waits);
     if (waiter) {
         gist->flags |= GIST_MEETS | (is_held_by(waits, waiter->holdup->meeting) ? GIST_IS_HELD : 0);

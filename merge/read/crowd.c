@@ -12,7 +12,7 @@ static const struct rank_set nobody;
 static size_t cohort_for(struct crowd *crowd, struct rank_gist gist)
 {
     const uint32_t endings = GIST_FAILED | GIST_ABSENT;
-    uint64_t place = hash_number(gist.place, gist.flags & ~GIST_HAS_SENDS);
+    uint64_t place = hash_number(gist.place, gist.flags & ~(GIST_HAS_SENDS | GIST_IS_FREE));
     uint64_t behaviour = hash_number(hash_number(gist.behaviour, gist.identity), gist.number);
     void *position = map_get(&crowd->cohort_positions, place, behaviour);
     if (position)

@@ -12,6 +12,7 @@
 
 struct census;
 struct movement;
+struct rank_pace;
 
 /* The lowest ranks, of which reports show so many. */
 enum { HELD_OF_A_BEHAVIOUR = 3 };
@@ -24,7 +25,9 @@ struct node_host {
 struct twins {
     const struct census *censuses;   /* of all ranks, by kind; only those that were asked for */
     const struct movement *movement; /* since the previous snapshot */
+    struct rank_pace *paces;         /* of all ranks; NULL unless the job was interrupted */
     LIST(struct node_host) hosts;    /* like the crowd's folders */
+    struct rank_set lowest;          /* of each behaviour */
     struct map fetched;              /* by number */
     struct heap *heap;               /* for those */
     bool are_wanted;
@@ -44,6 +47,11 @@ static inline const rank_list *job_every_rank(const struct job *job)
     job_want_twins(job);
     return &job->ranks;
 }
+
+/* Twins are loose unless a collective is known to hold them. In the wait-for graph they count as
+ * moving, and so do the held ranks that are like them. */
+bool job_has_loose_twins(const struct job *job);
+bool is_like_loose_twins(const struct job *job, int rank);
 
 /* Like job_rank(), but a twin is read again. */
 const struct rank_dump *job_any_rank(const struct job *job, int rank);

@@ -96,7 +96,8 @@ static void blame_failed_threads(struct answer *answer, const struct job *job,
                                  const struct rank_dump *rank, bool is_first)
 {
     const int number = rank->process.rank;
-    const struct rank_set *twins = twins_of(job, number);
+    const struct rank_set *twins =
+        twins_of(job, rank->cause.kind == CAUSE_TERMINATED ? -1 : number);
     const struct thread_dump *failing = rank_thread(rank, rank->cause.thread);
     blame_with(answer, number, twins, failing, is_first ? NULL : deed_of(rank));
     list_each (thread, rank->threads)

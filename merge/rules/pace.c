@@ -2,8 +2,9 @@
 #include "merge/rules/pace.h"
 
 #include "format/calls.h"
-#include "merge/evidence/premises.h"
 #include "merge/link/activity.h"
+#include "merge/read/shelf.h"
+#include "merge/read/twins.h"
 #include "merge/symbolize/mpi_site.h"
 #include "merge/util/words.h"
 
@@ -14,15 +15,6 @@
 #define SAME_SHARE 0.02
 
 enum { HOSTS_NAMED = 8, LEAST_RATE_SHOWN = 10, LEAST_REPEATS = 3 };
-
-bool has_lasting_deadlock(const struct evidence *evidence)
-{
-    const struct waits *waits = evidence_waits(evidence);
-    bool lasts = waits->core.count > 0;
-    list_each (waiter, waits->core)
-        lasts &= thread_still_seconds((*waiter)->thread) > 1;
-    return lasts || (evidence->is_snapshot && !premise_that_fails(waits));
-}
 
 bool course_decides(const struct evidence *evidence)
 {
@@ -82,29 +74,30 @@ static void add_long_wait(struct facts *facts, const struct long_wait *wait)
     fact_text(facts, "long_wait_at", activity_where(wait->thread));
 }
 
-static void add_laggards(struct facts *facts, const struct laggards *laggards)
+static void add_laggards(struct facts *facts, const struct job *job,
+                         const struct laggards *laggards)
 {
     fact_ranks(facts, "laggards", laggards->ranks);
     add_hosts(facts, "hosts", laggards->hosts);
-    fact_number(facts, "slowest", laggards->worst->process.rank);
+    fact_number(facts, "slowest", laggards->worst->rank);
     fact_percent(facts, "held_percent", laggards->held);
     if (laggards->since)
         fact_seconds(facts, "held_after", laggards->since);
     fact_percent(facts, "work_percent", laggards->own_work);
     fact_percent(facts, "others_work_percent", laggards->others_work);
     const struct pace *typical = &laggards->typical->pace;
-    if (typical->wait_site) {
+    const struct rank_dump *dump = job_any_rank(job, laggards->typical->rank);
+    if (dump && typical->wait_site) {
         fact_text(facts, "waited_in", call_name(typical->wait_call, false));
         fact_place(facts, "waited_at",
-                   symbolize_mpi_site(laggards->typical, typical->wait_site, typical->wait_call));
+                   symbolize_mpi_site(dump, typical->wait_site, typical->wait_call));
     }
 }
 
 /* Since MPI has gone quiet, only regions, barriers and tasks can have been its progress. */
-static bool moves_in_openmp(const struct course *course, const struct rank_dump *rank)
+static bool moves_in_openmp(const struct course *course, const struct rank_pace *rank)
 {
-    return course->has_stopped && course->quiet > MONITOR_LAG_SECONDS && !rank->process.quiet_ms &&
-           !rank->origin.absence;
+    return course->has_stopped && course->quiet > MONITOR_LAG_SECONDS && rank->has_just_moved;
 }
 
 void add_course(struct facts *facts, const struct evidence *evidence)
@@ -114,9 +107,9 @@ void add_course(struct facts *facts, const struct evidence *evidence)
     if (course->has_stopped)
         fact_seconds(facts, "stopped_for", course->quiet);
     struct rank_set in_openmp = {0};
-    list_each (rank, evidence->job->ranks)
-        if (moves_in_openmp(course, *rank))
-            rank_set_add(&in_openmp, (*rank)->process.rank);
+    list_each (rank, course->paces)
+        if (moves_in_openmp(course, rank))
+            rank_set_add(&in_openmp, rank->rank);
     fact_ranks(facts, "moving_in_openmp", in_openmp);
     if (!course->is_telling || (!course->has_stopped && has_lasting_deadlock(evidence)))
         return;
@@ -128,17 +121,17 @@ void add_course(struct facts *facts, const struct evidence *evidence)
         return;
     const struct laggards *laggards = evidence_laggards(evidence);
     if (laggards->worst) {
-        add_laggards(facts, laggards);
-    } else if (evidence->job->ranks.count > 1 && !evidence->job->missing.ranges.count &&
+        add_laggards(facts, evidence->job, laggards);
+    } else if (course->paces.count > 1 && !evidence->job->missing.ranges.count &&
                !course->long_wait.thread) {
         if (laggards->most_wait - laggards->least_wait > SAME_SHARE)
             fact_percent(facts, "least_wait_percent", laggards->least_wait);
         fact_percent(facts, "most_wait_percent", laggards->most_wait);
     }
     double starved;
-    string_list crowded = crowded_hosts(evidence->job, &starved);
+    string_list crowded = crowded_hosts(evidence->job, course, &starved);
     /* Those that wait for a laggard have no use for a processor. */
-    const struct rank_dump *worst = laggards->worst;
+    const struct rank_pace *worst = laggards->worst;
     if (crowded.count &&
         (!worst || (!laggards->lacked_processor && worst->pace.starved >= starved / 2))) {
         add_hosts(facts, "crowded_hosts", crowded);
@@ -186,33 +179,44 @@ static void add_where_it_works(struct facts *facts, const struct job *job, int n
     fact_place(facts, "stretch_to_at", symbolize_mpi_site(rank, work.to->site, work.to->id));
 }
 
-static void blame_rank(struct answer *answer, const struct rank_dump *rank)
+/* A twin is read again for this, unless they are so many that the whole job is cheaper. */
+static void blame_ranks(struct answer *answer, const struct job *job, const struct rank_set *ranks)
 {
-    const struct thread_dump *thread = rank_thread(rank, rank->process.mpi_thread);
-    if (thread)
-        blame_for_activity(answer, thread);
-    else
-        blame(answer, rank->process.rank, NULL, NULL);
+    if (job->twins && rank_set_count(ranks) > MOST_UNPACKED_RANKS) {
+        job_want_twins(job);
+        return;
+    }
+    list_each (range, ranks->ranges) {
+        for (int number = range->first; number <= range->last; number++) {
+            const struct rank_dump *rank = job_any_rank(job, number);
+            const struct thread_dump *thread =
+                rank ? rank_thread(rank, rank->process.mpi_thread) : NULL;
+            if (thread)
+                blame_for_activity(answer, thread);
+            else
+                blame(answer, number, NULL, NULL);
+        }
+    }
 }
 
 void blame_laggards(struct answer *answer, const struct evidence *evidence)
 {
     const struct laggards *laggards = evidence_laggards(evidence);
-    const struct rank_dump *worst = laggards->worst;
+    const struct rank_pace *worst = laggards->worst;
     struct facts *facts = &answer->facts;
     if (!worst)
         return;
-    blame_rank(answer, worst);
-    list_each (rank, evidence->job->ranks)
-        if (rank_set_has(&laggards->ranks, (*rank)->process.rank))
-            blame_rank(answer, *rank);
+    struct rank_set first = {0};
+    rank_set_add(&first, worst->rank);
+    blame_ranks(answer, evidence->job, &first);
+    blame_ranks(answer, evidence->job, &laggards->ranks);
     if (!laggards->lacked_processor) {
-        add_where_it_works(facts, evidence->job, worst->process.rank);
+        add_where_it_works(facts, evidence->job, worst->rank);
         return;
     }
     fact_percent(facts, "starved_percent", worst->pace.starved);
-    if (threads_beyond_cores(worst)) {
-        fact_number(facts, "threads", threads_beyond_cores(worst));
+    if (worst->threads_beyond_cores) {
+        fact_number(facts, "threads", worst->threads_beyond_cores);
         fact_number(facts, "cores", worst->pace.cores);
     }
 }
@@ -245,13 +249,14 @@ struct answer *rule_some_go_on(const struct evidence *evidence)
     const struct course *course = evidence_course(evidence);
     const struct long_wait *wait = &course->long_wait;
     if (!wait->thread || has_lasting_deadlock(evidence) ||
-        (!course->has_stopped && 2 * rank_set_count(&wait->ranks) <= evidence->job->ranks.count))
+        (!course->has_stopped && 2 * rank_set_count(&wait->ranks) <= course->paces.count))
         return NULL;
     struct answer *answer = interruption_answer(evidence, LIKELY);
-    list_each (rank, evidence->job->ranks)
-        if (course->has_stopped ? moves_in_openmp(course, *rank)
-                                : rank_quiet_seconds(*rank) < wait->seconds / 2)
-            blame_rank(answer, *rank);
+    struct rank_set moving = {0};
+    list_each (rank, course->paces)
+        if (course->has_stopped ? moves_in_openmp(course, rank) : rank->quiet < wait->seconds / 2)
+            rank_set_add(&moving, rank->rank);
+    blame_ranks(answer, evidence->job, &moving);
     if (course->has_stopped)
         add_long_wait(&answer->facts, wait);
     return if_it_blames(answer);

@@ -8,9 +8,6 @@
 /* With the facts of the signal, if one ended the job. */
 struct answer *interruption_answer(const struct evidence *evidence, enum certainty certainty);
 
-/* Whether some threads have been stuck for a while, whatever the others do. */
-bool has_lasting_deadlock(const struct evidence *evidence);
-
 /* Whether the run as a whole says more than its last moment. */
 bool course_decides(const struct evidence *evidence);
 

@@ -38,8 +38,7 @@ static bool is_still(const struct evidence *evidence)
 {
     return evidence->is_snapshot && !pauses_as_usual(evidence) &&
            (evidence->is_hang || evidence->quiet_seconds >= LEAST_STILL_SECONDS ||
-            evidence->job->record_only.ranges.count ||
-            !premise_that_fails(evidence_waits(evidence)));
+            evidence->job->record_only.ranges.count || is_proved_deadlock(evidence));
 }
 
 /* A call beyond the thread level can hang MPI where the graph sees nothing wrong. */

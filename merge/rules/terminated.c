@@ -28,11 +28,11 @@ static struct answer *blame_hang(const struct evidence *evidence, struct answer 
  * waiting for; or those that had hung; or else everybody. */
 static struct answer *blame_where_it_stood(const struct evidence *evidence, struct answer *answer)
 {
-    const struct waits *waits = evidence_waits(evidence);
     if (course_decides(evidence)) {
         blame_laggards(answer, evidence);
         return answer;
     }
+    const struct waits *waits = evidence_waits(evidence);
     if (evidence_course(evidence)->is_telling && has_lasting_deadlock(evidence) &&
         blame_hang(evidence, answer))
         return answer;

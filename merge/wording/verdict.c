@@ -4,7 +4,6 @@
 
 #include "merge/evidence/evidence.h"
 #include "merge/evidence/movement.h"
-#include "merge/evidence/premises.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 #include "merge/wording/template.h"
@@ -98,7 +97,7 @@ static void word_answer(struct verdict *verdict, const struct answer *answer)
 static enum verdict_kind kind_of_snapshot(const struct evidence *evidence,
                                           const struct answer *answer)
 {
-    if (!evidence->is_attached && !premise_that_fails(evidence_waits(evidence)))
+    if (is_proved_deadlock(evidence))
         return VERDICT_DEADLOCK;
     /* The row's own kind, which differs only where a rank has failed and the job still lives. */
     return evidence->is_hang ? VERDICT_STALL : answer->kind;

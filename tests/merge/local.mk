@@ -22,10 +22,13 @@ tests_merge_reading_LDADD = tests/merge/libsample.a $(UNIT_LIBS)
 tests_merge_rules_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_merge_rules_LDADD = tests/merge/libsample.a $(UNIT_LIBS)
 
-# Not tests themselves: a bats file runs the first, and scripts/fuzz the second.
-EXTRA_PROGRAMS = tests/merge/fuzz-replay tests/merge/fuzzer
-check_DATA = tests/merge/fuzz-replay
+# Not tests themselves: bats files run the first two, and scripts/fuzz the last.
+EXTRA_PROGRAMS = tests/merge/count-held tests/merge/fuzz-replay tests/merge/fuzzer
+check_DATA = tests/merge/count-held tests/merge/fuzz-replay
 CLEANFILES += $(EXTRA_PROGRAMS)
+
+tests_merge_count_held_SOURCES = tests/merge/count_held.c
+tests_merge_count_held_LDADD = $(MERGE_LIBS)
 
 TEXT_CHECK_FILES = tests/merge/text_check.c tests/merge/text_check.h
 FUZZ_FILES = tests/merge/fuzz_input.c tests/merge/fuzz_input.h tests/merge/fuzz_run.c $(TEXT_CHECK_FILES)

@@ -43,9 +43,11 @@ void page_choose_lanes(struct page_content *content)
         choose(&choice, list_last(*classes)->example->rank);
     list_each (class, *classes)
         choose(&choice, class->example->rank);
-    if (choice.allowed || verdict->job->size <= MOST_RANKS_DRAWN)
-        list_each (rank, verdict->job->ranks)
-            choose(&choice, *rank);
+    rank_list more = choice.allowed ? verdict->job->ranks : (rank_list){0};
+    if (verdict->job->size <= MOST_RANKS_DRAWN)
+        more = job_sample(verdict->job, MOST_RANKS_DRAWN);
+    list_each (rank, more)
+        choose(&choice, *rank);
     list_each (number, choice.ranks) {
         const struct rank_dump *full = job_full_rank(verdict->job, *number);
         list_add(content->lane_ranks, full ? full : job_any_rank(verdict->job, *number));

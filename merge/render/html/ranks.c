@@ -24,12 +24,14 @@ static rank_list ranks_shown_singly(const struct page *page, const struct page_c
     const size_t room = page->most / ITEMS_PER_THREAD;
     rank_list ranks = {0};
     size_t threads = 0;
-    list_each (rank, page->job->ranks)
+    const bool may_fit = allowed || job_count(page->job) <= room;
+    const rank_list all = allowed || !may_fit ? page->job->ranks : job_sample(page->job, room);
+    list_each (rank, all)
         if (threads <= room && (!allowed || rank_set_has(allowed, (*rank)->process.rank))) {
             threads += (*rank)->threads.count;
             list_add(ranks, *rank);
         }
-    if (threads <= room && (allowed || job_count(page->job) == page->job->ranks.count))
+    if (may_fit && threads <= room)
         return ranks;
     ranks.count = threads = 0;
     list_each (rank, content->lane_ranks)
