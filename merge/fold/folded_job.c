@@ -170,19 +170,23 @@ static size_t choose_dumps(struct gathering *gathering, const struct rank_set *a
     return chosen;
 }
 
-/* The crew must have seen the binaries as this process does, which has also been told where else to
- * look for them. */
-static bool census_has_held_ranks(struct gathering *gathering, enum census_kind kind)
+/* The crew must have seen the binaries as this process does, which alone may have been told where
+ * they are. The report needs these examples anyway. */
+static bool is_census_reproduced(struct gathering *gathering, enum census_kind kind)
 {
-    struct census own = {0};
-    const struct job *job = gathering->job;
-    list_each (cohort, gathering->crowd->cohorts)
-        census_add(&own, kind, job_rank(job, cohort->first.rank), &gathering->taker);
-    list_each (count, own.counts)
-        if (count->figures.detail == DETAIL_BARE &&
-            !census_find(&gathering->all.censuses[kind], count))
-            return false;
-    return true;
+    bool is_reproduced = true;
+    list_each (count, gathering->all.censuses[kind].counts) {
+        if (!is_reproduced || count->figures.detail != DETAIL_BARE)
+            continue;
+        const struct rank_dump *example = job_any_rank(gathering->job, count->figures.first_rank);
+        void *mark = memory_mark();
+        struct census own = {0};
+        if (example)
+            census_add(&own, kind, example, &gathering->taker);
+        is_reproduced = census_find(&own, count) != NULL;
+        memory_release_to(mark);
+    }
+    return is_reproduced;
 }
 
 /* Strays and clocks are judged by all ranks together. */
@@ -199,9 +203,6 @@ static bool read_chosen(struct gathering *gathering, const struct rank_set *aske
     list_each (cohort, gathering->crowd->cohorts)
         if (!job_rank(job, cohort->first.rank))
             return false;
-    for (enum census_kind kind = 0; kind < CENSUS_KINDS; kind++)
-        if ((gathering->order.censuses >> kind & 1) && !census_has_held_ranks(gathering, kind))
-            return false;
 
     crowd_settle(gathering->crowd, job);
     rank_set_add_all(&job->dumped, &gathering->crowd->unread);
@@ -209,6 +210,9 @@ static bool read_chosen(struct gathering *gathering, const struct rank_set *aske
         job->size = (int)gathering->crowd->cohort_by_rank.count;
     job->finished = finished;
     job_note_missing(job, crowd_ranks(gathering->crowd));
+    for (enum census_kind kind = 0; kind < CENSUS_KINDS; kind++)
+        if (!is_census_reproduced(gathering, kind))
+            return false;
     return true;
 }
 
@@ -251,6 +255,7 @@ struct job *folded_job_load(const struct run *run, const struct run_event *event
                                   .crowd = NEW(struct crowd)};
     *gathering.job = (struct job){
         .run = run, .event = event, .crowd = gathering.crowd, .twins = NEW(struct twins)};
+    gathering.job->twins->heap = heap;
     bool is_loaded = load(&gathering, request.ranks);
     census_taker_free(&gathering.taker);
     heap_free(gathering.scratch);

@@ -1,6 +1,6 @@
 JOB_TESTS += tests/merge/damage.bats tests/merge/format-1.bats tests/merge/scale.bats
-JOB_TESTS += tests/merge/large.bats tests/merge/streaming.bats
-EXTRA_DIST += tests/merge/format-1 tests/merge/programs
+JOB_TESTS += tests/merge/folded.bats tests/merge/large.bats tests/merge/streaming.bats
+EXTRA_DIST += tests/merge/format-1 tests/merge/merge_mpi.bash tests/merge/programs
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/merge/keys tests/merge/laggards tests/merge/merging tests/merge/reading tests/merge/rules

@@ -3,6 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 load ../lib/job
+load merge_mpi
 
 setup_file() {
     export RUN=$BATS_FILE_TMPDIR/run
@@ -41,17 +42,6 @@ teardown() { job_teardown; }
     assert_matches "$output" 'snapshot.1: File exists'
 }
 
-# under MPI PROCESSES ARGUMENT...: hybrid-merge-mpi, built with that MPI.
-under() {
-    local libraries
-    need "mpicc.$1"
-    read -ra libraries < <(pkg-config --libs libdw libelf jansson zlib)
-    [[ -e merge-$1 ]] || "mpicc.$1" -D_GNU_SOURCE -I"$TESTS/.." "$TESTS/../cli/merge_mpi.c" -o "merge-$1" \
-        "$BUILD"/cli/hybrid-{command,merge,source,stored_report}.o "$BUILD"/{libmerge.a,.libs/libformat.a} "${libraries[@]}" -lstdc++
-    launcher "$1" "$2"
-    timeout -k 5 "$JOB_SECONDS" "${LAUNCHER[@]}" "./merge-$1" "${@:3}" </dev/null
-}
-
 @test "hybrid-merge-mpi gives the serial report, under Open MPI" {
     ln -s "$RUN" run
     under openmpi 5 run >parallel
@@ -71,10 +61,10 @@ under() {
 }
 
 @test "a job that is packed gets its verdict, also under MPI and with SIGSEGV blocked" {
-    "$BUILD/bench/synth-dumps" --varied 8300 run
+    "$BUILD/bench/synth-dumps" --varied 8300 run fan-in
     rm run/snapshot.1/node0002/rank.300.dump
     timeout "$JOB_SECONDS" env --block-signal=SEGV "$BUILD/hybrid" merge run --format json >serial
-    assert_json "$(<serial)" '[.verdict.culprits[0].rank, ([.stacks[].count] | add)]' '[5533,66392]'
+    assert_json "$(<serial)" '[.verdict.kind, ([.stacks[].count] | add)]' '["stall",66392]'
     under mpich 3 run --format json | cmp - serial
 }
 
