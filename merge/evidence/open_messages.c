@@ -285,18 +285,28 @@ struct offer open_messages_offer(const struct open_messages *open, struct envelo
     return offer;
 }
 
-int open_messages_posted_ahead(const struct open_messages *open, struct envelope receive)
+static int receives_in_lane(const struct open_messages *open, struct envelope envelope,
+                            uint64_t waiter)
 {
     open_list receives =
-        equal_to(open_messages_at(&open->receives, receive.receiver), &receive, by_sender);
-    if (receives.count > FEW) {
-        uint64_t key = key_in(&open->receives, receives, lane_of(&receive));
-        return (int)((uintptr_t)map_get(&open->lanes, key, EVERY_WAITER) -
-                     (uintptr_t)map_get(&open->lanes, key, receive.waiter));
-    }
+        equal_to(open_messages_at(&open->receives, envelope.receiver), &envelope, by_sender);
+    if (receives.count > FEW)
+        return (int)(uintptr_t)map_get(
+            &open->lanes, key_in(&open->receives, receives, lane_of(&envelope)), waiter);
     int count = 0;
-    list_each (other, receives)
-        count += other->envelope.waiter != receive.waiter && other->envelope.tag >= 0 &&
-                 lane_of(&other->envelope) == lane_of(&receive);
+    list_each (receive, receives)
+        count += (waiter == EVERY_WAITER || receive->envelope.waiter == waiter) &&
+                 receive->envelope.tag >= 0 && lane_of(&receive->envelope) == lane_of(&envelope);
     return count;
+}
+
+int open_messages_receives_in_lane(const struct open_messages *open, struct envelope envelope)
+{
+    return receives_in_lane(open, envelope, EVERY_WAITER);
+}
+
+int open_messages_posted_ahead(const struct open_messages *open, struct envelope receive)
+{
+    return receives_in_lane(open, receive, EVERY_WAITER) -
+           receives_in_lane(open, receive, receive.waiter);
 }

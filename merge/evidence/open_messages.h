@@ -52,7 +52,9 @@ struct offer {
 };
 
 struct offer open_messages_offer(const struct open_messages *open, struct envelope receive);
-/* The receives that are counted with this one, but that its thread is not waiting for. */
+/* The receives that are counted with this message. */
+int open_messages_receives_in_lane(const struct open_messages *open, struct envelope envelope);
+/* Those of them that this receive's thread is not waiting for. */
 int open_messages_posted_ahead(const struct open_messages *open, struct envelope receive);
 
 /* Where a size is unknown, a large one. */
