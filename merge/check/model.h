@@ -102,6 +102,8 @@ struct replay {
     LIST(struct player *) queue;
     uint64_t parked; /* steps */
     uint64_t visits;
+    /* The latest search among the blocked, for as long as none that it came to has been woken. */
+    struct strand *search_start, *search_end;
     party_list scratch;
     struct encounter *spare_encounters[2];
     struct step *spare_steps;

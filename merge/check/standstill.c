@@ -141,20 +141,32 @@ static struct player *look_further(struct replay *replay, struct strand *strand)
     return NULL;
 }
 
+/* Goes from one blocked strand to that which it waits for, and returns where the way closes; NULL
+ * if it ends. A ring is read one rank at a time, so to begin anew after each would take quadratic
+ * time. */
+static struct strand *search(struct replay *replay)
+{
+    if (replay->search_start != replay->blocked) {
+        replay->search_start = replay->search_end = replay->blocked;
+        replay->search_end->visit = ++replay->visits;
+    }
+    struct strand *awaited;
+    while ((awaited = awaited_by(replay, replay->search_end)) && awaited->visit != replay->visits) {
+        awaited->visit = replay->visits;
+        replay->search_end = awaited;
+    }
+    return awaited;
+}
+
 struct player *standstill_resolve(struct replay *replay)
 {
     if (replay->polling) {
         strand_wake(replay, replay->polling);
         return NULL;
     }
-    struct strand *strand = replay->blocked;
-    for (uint64_t visit = ++replay->visits; strand->visit != visit;) {
-        struct strand *awaited = awaited_by(replay, strand);
-        if (!awaited)
-            return look_further(replay, strand);
-        strand->visit = visit;
-        strand = awaited;
-    }
-    break_circle(replay, strand);
+    struct strand *in_circle = search(replay);
+    if (!in_circle)
+        return look_further(replay, replay->search_end);
+    break_circle(replay, in_circle);
     return NULL;
 }

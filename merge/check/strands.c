@@ -50,6 +50,8 @@ void strand_wake(struct replay *replay, struct strand *strand)
     *strand->waiter_link = strand->next_waiter;
     if (strand->next_waiter)
         strand->next_waiter->waiter_link = strand->waiter_link;
+    if (strand->visit == replay->visits)
+        replay->search_start = NULL;
     move_to(&replay->woken, strand);
 }
 
