@@ -15,11 +15,11 @@ struct past_offer {
 
 struct inquiry {
     const struct waits *waits;
-    struct map inboxes;     /* a number for each communicator and rank that a thread waits at */
-    struct map past_offers; /* by that number, and the receive's sender and tag */
-    struct map used_lanes;  /* by the histories' sends */
-    struct map longest;     /* for each receiver, the open message that no thread waits for */
-    double seconds;         /* that the thread in question has waited */
+    struct map inboxes;      /* a number for each communicator and rank that a thread waits at */
+    struct map past_offers;  /* by that number, and the receive's sender and tag */
+    struct map unused_lanes; /* of such receives, that no send in a history shares */
+    struct map longest;      /* for each receiver, the open message that no thread waits for */
+    double seconds;          /* that the thread in question has waited */
 };
 
 static uint64_t pair_of(int32_t first, int32_t second)
@@ -38,13 +38,18 @@ static const struct past_offer *past_offer_for(struct inquiry *inquiry,
     return *offer = *offer ? *offer : NEW(struct past_offer);
 }
 
-/* Only the receives that hold up a thread get a past offer. */
+/* So the histories are indexed only for the receives that hold up a thread. */
 static void expect_receives(struct inquiry *inquiry)
 {
-    list_each (waiter, inquiry->waits->waiters)
-        list_each (message, (*waiter)->holdup->blockers)
-            if (!message->sends)
-                past_offer_for(inquiry, message);
+    list_each (waiter, inquiry->waits->waiters) {
+        list_each (message, (*waiter)->holdup->blockers) {
+            if (message->sends)
+                continue;
+            past_offer_for(inquiry, message);
+            map_add_key(&inquiry->unused_lanes, pair_of(message->peer, message->rank->process.rank),
+                        traffic_lane(message->identity, message->tag));
+        }
+    }
 }
 
 static void offer_past_send(struct inquiry *inquiry, const struct rank_dump *rank,
@@ -77,8 +82,8 @@ static void index_past_sends(struct inquiry *inquiry)
                 continue;
             struct envelope send = {comm->identity, (int32_t)(sender + past->distance), sender,
                                     past->tag};
-            map_add_key(&inquiry->used_lanes, pair_of(send.sender, send.receiver),
-                        traffic_lane(send.identity, send.tag));
+            map_remove(&inquiry->unused_lanes, pair_of(send.sender, send.receiver),
+                       traffic_lane(send.identity, send.tag));
             offer_past_send(inquiry, *rank, send);
         }
     }
@@ -123,8 +128,8 @@ static bool past_send_may_be_on_its_way(struct inquiry *inquiry, const struct me
 static bool receive_may_end(struct inquiry *inquiry, const struct message *receive)
 {
     bool has_namesake =
-        map_get(&inquiry->used_lanes, pair_of(receive->peer, receive->rank->process.rank),
-                traffic_lane(receive->identity, receive->tag));
+        !map_get(&inquiry->unused_lanes, pair_of(receive->peer, receive->rank->process.rank),
+                 traffic_lane(receive->identity, receive->tag));
     return past_send_may_be_on_its_way(inquiry, receive) ||
            (!has_namesake && is_balanced(inquiry, receive));
 }
