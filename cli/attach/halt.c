@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/attach/short_write.h"
 #include "cli/attach/targets.h"
 #include "format/files.h"
 #include "format/processes.h"
@@ -85,11 +86,16 @@ static struct registers registers_of(const struct user_regs_struct *machine)
     return registers;
 }
 
-/* The call's first argument is overwritten by now. */
+/* These two need the call's first argument, which is overwritten by now. */
 static bool repeat_interrupted_call(struct user_regs_struct *machine)
 {
     (void)machine;
     return false;
+}
+
+static void complete_short_write(int tid, const struct user_regs_struct *machine)
+{
+    (void)tid, (void)machine;
 }
 #else
 static struct registers registers_of(const struct user_regs_struct *machine)
@@ -112,6 +118,20 @@ static bool repeat_interrupted_call(struct user_regs_struct *machine)
     machine->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
     return true;
 }
+
+static void store_result(const struct returned_call *call)
+{
+    ptrace(PTRACE_POKEUSER, call->tid, offsetof(struct user, regs.rax), call->result);
+}
+
+static void complete_short_write(int tid, const struct user_regs_struct *machine)
+{
+    short_write_complete((struct returned_call){tid,
+                                                (long)machine->orig_rax,
+                                                {machine->rdi, machine->rsi, machine->rdx},
+                                                (int64_t)machine->rax},
+                         store_result);
+}
 #endif
 
 /* A signal of its own may have come before our stop, and must then be passed on. */
@@ -124,6 +144,8 @@ static bool receive(int tid, int status, struct registers *registers, int *signa
         return false;
     if ((is_signal || WSTOPSIG(status) == SIGTRAP) && repeat_interrupted_call(&machine))
         transfer_registers(tid, true, &machine);
+    if (!is_signal && WSTOPSIG(status) == SIGTRAP)
+        complete_short_write(tid, &machine);
     *registers = registers_of(&machine);
     return true;
 }

@@ -8,6 +8,8 @@ hybrid_SOURCES += \
 	cli/attach/image.h \
 	cli/attach/meaning.c \
 	cli/attach/meaning.h \
+	cli/attach/short_write.c \
+	cli/attach/short_write.h \
 	cli/attach/targets.c \
 	cli/attach/targets.h \
 	cli/attach/watch.c \

@@ -3,11 +3,11 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "format/text.h"
+#include "merge/util/dates.h"
 #include "merge/util/map.h"
 #include "merge/util/words.h"
 
@@ -18,13 +18,6 @@ enum { FRAME_EDGE_BYTES = 2048, TEXT_BYTES = 512, USER_TIME_FIELD = 14, SYSTEM_T
 /* On a crowded node, a thread that has not moved may only have had no processor. */
 #define LEAST_CPU_SECONDS 0.05
 #define MOST_SECONDS 5.0
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static double cpu_seconds_of(int tid)
 {
@@ -96,11 +89,18 @@ static struct stack unwind_in_place(struct image *image, int tid, struct glance 
                : (struct stack){0};
 }
 
+static bool may_be_stopped(const struct watched_thread *thread, struct glance glance)
+{
+    return !glance.must_sleep_on && (!thread->may_be_writing || glance.is_asleep);
+}
+
+/* Unwinding takes time, in which it may have entered another call. */
 static struct stack take_stack(struct watched *process, struct watched_thread *thread,
                                struct glance glance)
 {
     struct stack stack = unwind_in_place(process->image, thread->tid, glance);
-    if (stack.is_whole || glance.must_sleep_on || (thread->may_be_writing && !glance.is_asleep))
+    if (stack.is_whole || !may_be_stopped(thread, glance) ||
+        !may_be_stopped(thread, glance_for_writes(thread)))
         return stack;
     struct registers registers;
     int signal;
@@ -199,7 +199,7 @@ static void *take_looks(void *context)
 {
     struct watching *watching = context;
     heap_switch(watching->heap);
-    double began = now();
+    double began = monotonic_seconds();
     list_each (process, watching->all)
         list_threads(process);
     for (int i = 0; i < GLANCES; i++, usleep(GLANCE_MICROSECONDS))
@@ -208,11 +208,11 @@ static void *take_looks(void *context)
                 glance_for_writes(thread);
     for (int looks = 1;; looks++, usleep(LOOK_MICROSECONDS)) {
         double seconds = look_at_all(&watching->all) ? MOST_SECONDS : LEAST_SECONDS;
-        if (looks >= LEAST_LOOKS && now() - began >= seconds)
+        if (looks >= LEAST_LOOKS && monotonic_seconds() - began >= seconds)
             break;
     }
     list_each (process, watching->all)
-        process->seconds = now() - began;
+        process->seconds = monotonic_seconds() - began;
     return NULL;
 }
 
@@ -229,15 +229,18 @@ watched_list watch(target_list targets)
     }
     /* A thread that we hold must not be held for as long as a Ctrl-Z lasts. And the tracer is a
      * thread of its own, since only its end frees one that would not stop. */
-    sigset_t suspension;
-    sigemptyset(&suspension);
-    sigaddset(&suspension, SIGTSTP);
-    pthread_sigmask(SIG_BLOCK, &suspension, NULL);
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     pthread_t tracer;
     if (pthread_create(&tracer, NULL, take_looks, &watching) != 0)
         fail("cannot start a thread");
+    /* Only the tracer knows when a signal may end us. */
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
     pthread_join(tracer, NULL);
-    pthread_sigmask(SIG_UNBLOCK, &suspension, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     watched_list alive = {0};
     list_each (process, watching.all) {
         image_close(process->image);

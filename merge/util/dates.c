@@ -39,3 +39,10 @@ const char *age_words(time_t then)
     return seconds < 2L * DAY_SECONDS ? words_duration((double)seconds)
                                       : words_count((uint64_t)seconds / DAY_SECONDS, "day");
 }
+
+double monotonic_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}

@@ -1,4 +1,4 @@
-/* Points in time, as text. 0 is an unknown time, and gives NULL. */
+/* Points in time, mostly as text. 0 is an unknown time, and gives NULL. */
 #ifndef MERGE_UTIL_DATES_H
 #define MERGE_UTIL_DATES_H
 
@@ -10,5 +10,8 @@ time_t date_from_rfc3339(const char *text); /* accepts NULL */
 
 /* From then until now: "41 min", "3 days". */
 const char *age_words(time_t then);
+
+/* From an arbitrary start, for time limits. */
+double monotonic_seconds(void);
 
 #endif

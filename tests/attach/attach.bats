@@ -170,6 +170,16 @@ first_threads_sleep() {
     assert_report '[.stacks[].frames[].function] | contains(["in_epoll", "in_write", "in_recv", "in_read", "sleep_until_go"])' true
 }
 
+@test "a first large write to a pipe is not cut short" {
+    [[ $(uname -m) == x86_64 ]] || skip "only on x86-64"
+    compile_uniquely attach/programs/writers.c none gcc
+    start_bare none 1
+    attach --name "$NAME"
+    touch go
+    finish_job
+    assert_equal "$status $(grep garbled <<<"$output")" '0 0 cut short, 0 garbled'
+}
+
 @test "where ptrace is forbidden, it says why and what to do, and leaves nothing" {
     local unprivileged=()
     compile_uniquely attach/programs/sleepers.c none gcc -O0
