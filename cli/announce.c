@@ -1,8 +1,6 @@
 /* What a rank runs to put the verdict on the job's stderr. */
 #include <ftw.h>
-#include <math.h>
 #include <string.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "cli/hang_cores.h"
@@ -10,6 +8,7 @@
 #include "cli/on_report.h"
 #include "cli/source.h"
 #include "cli/stored_report.h"
+#include "cli/time_limit.h"
 #include "merge/check/replay.h"
 #include "merge/nodes/large_job.h"
 #include "merge/render/report.h"
@@ -81,15 +80,6 @@ static const struct job *load_within_limits(const struct run *run, const struct 
     return NULL;
 }
 
-/* The rank has set the timer that ends us. */
-static double seconds_left(void)
-{
-    struct itimerval timer = {0};
-    getitimer(ITIMER_REAL, &timer);
-    double left = (double)timer.it_value.tv_sec + (double)timer.it_value.tv_usec / 1e6;
-    return left > 0 ? left : INFINITY;
-}
-
 static void print_to(FILE *file, const struct verdict *verdict)
 {
     fputc('\n', file); /* the job may have been stopped in the middle of a line */
@@ -135,6 +125,7 @@ static int announce_findings(const struct run *run)
                words_count(verdict->findings.count, "finding"), shell_quoted(run->path));
     fflush(stdout);
     stored_report_write(verdict);
+    own_output_drain();
     on_report(job, run, verdict);
     return ANNOUNCED_OTHER;
 }
@@ -157,8 +148,9 @@ static int announce(int count, char **arguments)
     const struct run_event *event = run_find_event(&run, arguments[2]);
     if (!event)
         return STATUS_FAILED;
-    const struct job *job = event_is_large(event) ? large_job_load(&run, event, seconds_left())
-                                                  : load_within_limits(&run, event);
+    const struct job *job = event_is_large(event)
+                                ? large_job_load(&run, event, time_limit_seconds_left())
+                                : load_within_limits(&run, event);
     if (!job && !only_deadlock)
         on_report(load_one_rank(event), &run, NULL);
     if (!job || job->ranks.count == 0)

@@ -33,6 +33,8 @@ hybrid_SOURCES = \
 	cli/stored_report.c \
 	cli/stored_report.h \
 	cli/summarize.c \
+	cli/time_limit.c \
+	cli/time_limit.h \
 	cli/vars.c \
 	cli/warn.c
 

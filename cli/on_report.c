@@ -2,23 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/time_limit.h"
 #include "format/files.h"
 #include "format/settings.h"
 #include "format/text.h"
+#include "merge/util/dates.h"
 #include "merge/util/words.h"
 
 #define SETTING SETTING_PREFIX "ON_REPORT"
 
-/* The rank has set our alarm to the end of its patience, and we must answer before that. */
-enum { MARGIN_MS = 500, LEAST_MS = 1000, MOST_MS_WITHOUT_ALARM = 10000, LOOK_MS = 10 };
+/* We must answer before the rank's patience ends. */
+#define MARGIN_SECONDS 0.5
+enum { LEAST_SECONDS = 1, MOST_SECONDS_WITHOUT_LIMIT = 10, LOOK_MS = 10 };
 enum { MOST_OUTPUT = 2048, NOT_STARTED = 127 };
 
 static bool is_of_a_failure(enum trigger trigger, const struct verdict *verdict)
@@ -42,22 +45,11 @@ static bool is_first_to_tell(const char *run, enum trigger trigger, const struct
     return file_claim(words("%s/" RUN_TOLD ".end", run));
 }
 
-static void set_alarm(long milliseconds)
+static double take_time_limit(void)
 {
-    struct timeval delay = {milliseconds / 1000, milliseconds % 1000 * 1000};
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = delay}, NULL);
-}
-
-static long take_time_limit(void)
-{
-    struct itimerval timer;
-    getitimer(ITIMER_REAL, &timer);
-    long left = timer.it_value.tv_sec * 1000 + timer.it_value.tv_usec / 1000;
-    long limit = !left                         ? MOST_MS_WITHOUT_ALARM
-                 : left - MARGIN_MS > LEAST_MS ? left - MARGIN_MS
-                                               : LEAST_MS;
-    set_alarm(0);
-    return limit;
+    double left = time_limit_seconds_left();
+    time_limit_lift();
+    return isinf(left) ? MOST_SECONDS_WITHOUT_LIMIT : fmax(left - MARGIN_SECONDS, LEAST_SECONDS);
 }
 
 /* In a group of its own, to be ended with all that it has started. Its output goes to a file,
@@ -80,22 +72,15 @@ static _Noreturn void become_program(const char *program, const char *run, int o
     _exit(NOT_STARTED);
 }
 
-static long now_ms(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
-}
-
 /* Returns NULL, or what became of it. */
-static const char *await_program(pid_t pid, long limit_ms)
+static const char *await_program(pid_t pid, double seconds)
 {
     int status = 0;
-    for (long deadline = now_ms() + limit_ms; waitpid(pid, &status, WNOHANG) == 0;) {
-        if (now_ms() >= deadline) {
+    double deadline = monotonic_seconds() + seconds;
+    while (waitpid(pid, &status, WNOHANG) == 0) {
+        if (monotonic_seconds() >= deadline) {
             kill(-pid, SIGKILL);
-            return words("was ended after %s; HYBRID_GRACE gives it more",
-                         words_duration((double)limit_ms / 1000));
+            return words("was ended after %s; HYBRID_GRACE gives it more", words_duration(seconds));
         }
         usleep(LOOK_MS * 1000);
     }
@@ -120,13 +105,13 @@ void on_report(const struct job *job, const struct run *run, const struct verdic
     if (!program || !is_of_a_failure(trigger, verdict) ||
         !is_first_to_tell(run->path, trigger, verdict))
         return;
-    long limit_ms = take_time_limit();
+    double seconds = take_time_limit();
     int output = file_open(words("%s/" RUN_TOLD, run->path), O_RDWR | O_TRUNC | O_APPEND);
     output = output < 0 ? file_open("/dev/null", O_RDWR) : output;
     pid_t pid = fork();
     if (pid == 0)
         become_program(program, run->path, output);
-    const char *problem = pid < 0 ? words("cannot be started: %m") : await_program(pid, limit_ms);
+    const char *problem = pid < 0 ? words("cannot be started: %m") : await_program(pid, seconds);
     pass_on(program, output);
     close(output);
     if (problem)

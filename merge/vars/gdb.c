@@ -8,10 +8,10 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "format/text.h"
+#include "merge/util/dates.h"
 #include "merge/util/words.h"
 
 enum { DEEPEST_RESULT = 32 };
@@ -31,13 +31,6 @@ struct gdb {
     double deadline;
     bool dead;
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* For libraries that have moved, or that the program opened by a relative path. */
 static const char *library_folders(const struct core_file *core)
@@ -114,7 +107,7 @@ static int spawn(pid_t *pid, string_list given, int channel)
 struct gdb *gdb_start(string_list arguments, double seconds)
 {
     struct gdb *gdb = NEW(struct gdb);
-    gdb->deadline = now() + seconds;
+    gdb->deadline = monotonic_seconds() + seconds;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return NULL;
@@ -193,7 +186,7 @@ static json_t *read_items(const char **text, json_t *into, int depth)
 
 static bool read_line_in_time(struct gdb *gdb, char **line, size_t *size)
 {
-    int64_t left = (int64_t)((gdb->deadline - now()) * 1e6);
+    int64_t left = (int64_t)((gdb->deadline - monotonic_seconds()) * 1e6);
     struct timeval limit = {left / 1000000, left % 1000000};
     return left > 0 &&
            setsockopt(fileno(gdb->channel), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit) == 0 &&
@@ -242,7 +235,7 @@ const char *gdb_death(const struct gdb *gdb)
 
 bool gdb_is_late(const struct gdb *gdb)
 {
-    return gdb->dead && !feof(gdb->channel) && now() >= gdb->deadline - 1;
+    return gdb->dead && !feof(gdb->channel) && monotonic_seconds() >= gdb->deadline - 1;
 }
 
 const char *gdb_text(const json_t *object, const char *key)

@@ -31,6 +31,17 @@ teardown() { job_teardown; }
     run -3 hybrid merge --fail-on finding
 }
 
+@test "findings are given time to leave a wrapper's pipe" {
+    run_checked message_errors.f90 mpich gcc 2
+    local pipe ended=0
+    mkfifo unread
+    exec {pipe}<>unread
+    # Less than it waits for a reader that is there, and takes nothing.
+    timeout 0.4 "$BUILD/hybrid" announce hybrid.* findings >&"$pipe" || ended=$?
+    exec {pipe}>&-
+    assert_equal "$ended" 124
+}
+
 @test "a failure fails both gates, and is an error on its line" {
     compile check/programs/long_run.c mpich gcc -w
     launch mpich 2 "$APP" 0 crash
