@@ -312,12 +312,20 @@ libmerge_a_SOURCES = \
 	merge/static/link.c \
 	merge/static/program.h \
 	merge/static/read.c \
+	merge/symbolize/addresses.c \
+	merge/symbolize/addresses.h \
 	merge/symbolize/answers.c \
 	merge/symbolize/answers.h \
+	merge/symbolize/binaries.c \
+	merge/symbolize/binaries.h \
+	merge/symbolize/constructs.c \
+	merge/symbolize/constructs.h \
 	merge/symbolize/debug_info.c \
 	merge/symbolize/debug_info.h \
 	merge/symbolize/declarations.c \
 	merge/symbolize/declarations.h \
+	merge/symbolize/elf_files.c \
+	merge/symbolize/elf_files.h \
 	merge/symbolize/excerpts.c \
 	merge/symbolize/excerpts.h \
 	merge/symbolize/globals.c \

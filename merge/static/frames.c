@@ -116,9 +116,8 @@ const char *frames_of_elf(const char *path, struct largest_frames *frames)
     keep_largest(&frames->functions);
     list_each (each, frames->functions) {
         struct function *function = *each;
-        const struct place *place = symbolize_live(path, strtoull(function->symbol, NULL, 16) + 1);
-        while (place->caller)
-            place = place->caller;
+        const struct place *place =
+            place_outermost(symbolize_live(path, strtoull(function->symbol, NULL, 16) + 1));
         function->name = place->function ? place->function
                                          : words("%s+0x%s", place->module,
                                                  function->symbol + strspn(function->symbol, "0"));

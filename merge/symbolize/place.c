@@ -33,6 +33,13 @@ const char *place_name(const struct place *place)
     return place->near ? words("?? (near %s)", name_shorten(place->near)) : "??";
 }
 
+const struct place *place_outermost(const struct place *place)
+{
+    while (place->caller)
+        place = place->caller;
+    return place;
+}
+
 bool place_is_outlined(const struct place *place)
 {
     const char *name = place->function;

@@ -31,6 +31,8 @@ typedef LIST(const struct place *) place_list;
 const char *place_where(const struct place *place);
 /* The function without its parameters; or the nearest name, marked as such; or "??". */
 const char *place_name(const struct place *place);
+/* The function that it is inlined into at last; else itself. */
+const struct place *place_outermost(const struct place *place);
 /* Whether the compiler made this function from the body of a region or task. */
 bool place_is_outlined(const struct place *place);
 /* Whether it is the program's own code, and not from a header such as <vector>. */
