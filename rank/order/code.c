@@ -6,24 +6,27 @@
 #include "rank/track/scopes.h"
 #include "rank/unwind/walk.h"
 
-enum { CACHE_BITS = 9, LONGEST_FUNCTION = 1 << 18, MOST_FRAMES = 32 };
+enum { CACHE_BITS = 9, WAY_BITS = 2, LONGEST_FUNCTION = 1 << 18, MOST_FRAMES = 32 };
 enum { MOST_BRANCHES = 4096, MOST_CALLEES = 256 };
 enum { LONGEST_SEARCH = 600, MOST_TAKEN = 10, DEEPEST_HELPER = 4 };
 
 struct cache {
     struct cached_word entries[1 << CACHE_BITS];
+    uint32_t misses;
 };
 
+/* An answer can take milliseconds, so two that are often needed must not displace each other. */
 static uint64_t remembered(struct cache *cache, uintptr_t one, uintptr_t other,
                            uint64_t (*find)(uintptr_t one, uintptr_t other))
 {
     uint64_t key = hash_combine(code_key(one), other);
-    struct cached_word *entry = &cache->entries[key >> (64 - CACHE_BITS)];
+    size_t home = key >> (64 - CACHE_BITS);
     uint64_t answer;
-    if (!cached_get(entry, key, &answer)) {
-        answer = find(one, other);
-        cached_put(entry, key, answer);
-    }
+    for (size_t way = 0; way < 1U << WAY_BITS; way++)
+        if (cached_get(&cache->entries[home ^ way], key, &answer))
+            return answer;
+    answer = find(one, other);
+    cached_put(&cache->entries[home ^ hash_index(ADD(cache->misses, 1), WAY_BITS)], key, answer);
     return answer;
 }
 
@@ -90,7 +93,14 @@ bool code_is_in_single(const struct thread *thread, struct stack_place call,
 
 /* What else an import can be, besides the bits of enum code_wait. A loop that waits may call one
  * that is idle. */
-enum { IS_IDLE = 1 << 2, SLEEPS = 1 << 3, IS_INCIDENTAL = 1 << 4, IS_IMPORTED = 1 << 5 };
+enum {
+    IS_IDLE = 1 << 2,
+    SLEEPS = 1 << 3,
+    READS_CLOCK = 1 << 4,
+    IS_INCIDENTAL = 1 << 5,
+    IS_IMPORTED = 1 << 6,
+    IS_POINTER = 1 << 7, /* no import at all */
+};
 
 /* A name that ends in '*' is a prefix. */
 static const struct {
@@ -105,13 +115,18 @@ static const struct {
     {WAITS_FOR_CONDITION, "pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait "
                           "cnd_wait cnd_timedwait _ZNSt18condition_variable4wait* "
                           "_ZNSt3__118condition_variable4wait*"},
-    {IS_IDLE | SLEEPS,
-     "sched_yield thrd_yield sleep usleep nanosleep clock_nanosleep thrd_sleep _gfortran_sleep*"},
+    {IS_IDLE | SLEEPS, "sched_yield thrd_yield sleep usleep nanosleep clock_nanosleep thrd_sleep "
+                       "_gfortran_sleep* GOMP_taskyield __kmpc_omp_taskyield"},
+    {IS_IDLE | READS_CLOCK,
+     "time clock clock_gettime gettimeofday timespec_get omp_get_wtime* MPI_Wtime mpi_wtime* "
+     "_gfortran_system_clock* _ZNSt6chrono3_V2* _ZNSt3__16chrono*"},
     {IS_INCIDENTAL, "__errno_location __stack_chk_fail"},
-    {IS_IDLE, "GOMP_taskyield __kmpc_omp_taskyield __kmpc_flush __atomic_* "
+    {IS_IDLE, "__kmpc_flush __atomic_* "
               "GOMP_atomic_* GOMP_critical_* __kmpc_critical* __kmpc_end_critical omp_set_lock* "
               "omp_unset_lock* omp_get_thread_num* pthread_mutex_lock pthread_mutex_unlock "
-              "pthread_spin_lock pthread_spin_unlock mtx_lock mtx_unlock"},
+              "pthread_spin_lock pthread_spin_unlock mtx_lock mtx_unlock omp_test_lock* "
+              "pthread_mutex_trylock pthread_spin_trylock mtx_trylock pthread_rwlock_rdlock "
+              "pthread_rwlock_unlock"},
 };
 
 static bool is_among(const char *name, const char *list)
@@ -136,7 +151,7 @@ static uint64_t find_nature_of_import(uintptr_t target, uintptr_t slot)
     for (size_t i = 0; name && i < LENGTH_OF(imports); i++)
         if (is_among(name, imports[i].names))
             return IS_IMPORTED | imports[i].nature;
-    return IS_IMPORTED;
+    return name || target ? IS_IMPORTED : IS_POINTER;
 }
 
 /* 0 for a function of the caller's own module. */
@@ -146,12 +161,15 @@ static unsigned nature_of_import(struct machine_step call)
     return (unsigned)remembered(&cache, call.target, call.slot, find_nature_of_import);
 }
 
-/* A search for a path that changes nothing, so that only another thread can end a loop over it. */
+/* A search for a path that changes nothing, so that only another thread can end a loop over it.
+ * A lenient one is for a loop that bides its time: that may count its tries, or do some work, as
+ * long as it calls no library. */
 struct idling {
     struct address_range function;
     uintptr_t goal; /* 0 for a return */
     int depth;      /* of calls */
     int *steps_left;
+    bool is_lenient;
 };
 
 /* One pass through a loop. For each register: in which one its value began, and whether it has been
@@ -160,6 +178,7 @@ struct pass {
     uint8_t from[STEP_REGISTERS];
     bool is_counted[STEP_REGISTERS];
     uint8_t branches;                /* taken; each costs us a frame */
+    uint8_t clock_readings;          /* a time limit takes one, and a stopwatch two */
     int32_t spilled;                 /* the place of the latest store */
     bool has_looked;                 /* at memory, which another thread could have changed */
     bool has_slept, has_busy_helper; /* next to a sleep, a helper only prepares it or polls */
@@ -195,7 +214,7 @@ static bool only_sleeps(struct address_range function)
     for (uintptr_t at = function.start; at < function.end; at += machine_step_at(at).length) {
         struct machine_step step = machine_step_at(at);
         unsigned nature = step.effect == EFFECT_CALL ? nature_of_import(step) : 0;
-        if (nature == IS_IMPORTED)
+        if (nature == IS_IMPORTED || nature == IS_POINTER)
             return false;
         sleeps |= nature & SLEEPS;
     }
@@ -210,10 +229,12 @@ static bool pass_call(const struct idling *search, struct machine_step call, str
 {
     unsigned nature = nature_of_import(call);
     pass->has_slept |= nature & SLEEPS;
+    pass->clock_readings += (nature & READS_CLOCK) != 0;
+    pass->has_looked |= nature == IS_POINTER;
     if (nature || search->depth == DEEPEST_HELPER)
-        return nature & IS_IDLE;
+        return nature & (search->is_lenient ? IS_IDLE | IS_POINTER : IS_IDLE);
     struct idling inner = {function_around(call.target + 1), 0, search->depth + 1,
-                           search->steps_left};
+                           search->steps_left, search->is_lenient};
     if (only_sleeps(inner.function)) {
         pass->has_slept = true;
         return true;
@@ -223,16 +244,25 @@ static bool pass_call(const struct idling *search, struct machine_step call, str
     return true;
 }
 
+static bool is_wait(const struct idling *search, const struct pass *pass)
+{
+    if (search->is_lenient)
+        return pass->has_looked && !pass->has_busy_helper &&
+               (pass->has_slept || pass->clock_readings == 1);
+    return pass->has_looked && (pass->has_slept || !pass->has_busy_helper);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool idles_from(const struct idling *search, uintptr_t at, struct pass pass)
 {
     while (is_within(at, search->function) && (*search->steps_left)-- > 0) {
         if (at == search->goal)
-            return pass.has_looked && (pass.has_slept || !pass.has_busy_helper);
+            return is_wait(search, &pass);
         struct machine_step step = machine_step_at(at);
         at = step.effect == EFFECT_JUMP ? step.target : at + step.length;
         bool leaves = step.effect == EFFECT_JUMP && !is_within(at, search->function);
-        if (step.effect == EFFECT_WORK || advances(&pass, step) ||
+        bool changes = step.effect == EFFECT_WORK || advances(&pass, step);
+        if ((changes && !search->is_lenient) ||
             ((step.effect == EFFECT_CALL || leaves) && !pass_call(search, step, &pass)))
             return false;
         if (step.effect == EFFECT_RETURN || leaves)
@@ -252,9 +282,12 @@ static bool idles_from(const struct idling *search, uintptr_t at, struct pass pa
 
 static bool closes_idle_loop(struct address_range function, uintptr_t at, struct machine_step step)
 {
-    return (step.effect == EFFECT_BRANCH || step.effect == EFFECT_JUMP) && step.target <= at &&
-           idles_from(&(struct idling){function, at, 0, &(int){LONGEST_SEARCH}}, step.target,
-                      new_pass());
+    bool loops = (step.effect == EFFECT_BRANCH || step.effect == EFFECT_JUMP) && step.target <= at;
+    for (int is_lenient = 0; loops && is_lenient < 2; is_lenient++)
+        if (idles_from(&(struct idling){function, at, 0, &(int){LONGEST_SEARCH}, is_lenient},
+                       step.target, new_pass()))
+            return true;
+    return false;
 }
 
 struct callees {
@@ -299,7 +332,7 @@ static unsigned waits_within(struct address_range function, struct callees *call
 static uint64_t find_waits(uintptr_t return_address, uintptr_t unused)
 {
     (void)unused;
-    static struct callees callees;
+    struct callees callees;
     struct address_range function = function_around(return_address);
     callees.count = 0;
     add_callee(&callees, function.start);
@@ -324,21 +357,37 @@ static uintptr_t first_function(const struct thread *thread)
     return module_at(start) ? start : 0;
 }
 
+static struct cache waits_cache;
+
+unsigned code_waits_of_first(const struct thread *thread)
+{
+    uintptr_t first = first_function(thread);
+    return first && caller_library(first) == LIBRARY_PROGRAM
+               ? remembered(&waits_cache, first + 1, 0, find_waits)
+               : 0;
+}
+
 unsigned code_waits(const struct thread *thread, struct stack_place call)
 {
-    static struct cache cache;
-    uintptr_t first = first_function(thread);
-    unsigned waits = first && caller_library(first) == LIBRARY_PROGRAM
-                         ? remembered(&cache, first + 1, 0, find_waits)
-                         : 0;
+    unsigned waits = code_waits_of_first(thread);
     struct walk walk = walk_from(thread, call, WALK_OWN);
     for (int depth = 0; depth < MOST_FRAMES && walk.rule.library != LIBRARY_OPENMP; depth++) {
         if (walk.rule.library == LIBRARY_PYTHON)
             return WAITS_UNSEEN;
         if (walk.rule.library == LIBRARY_PROGRAM)
-            waits |= remembered(&cache, walk.place.pc, 0, find_waits);
+            waits |= remembered(&waits_cache, walk.place.pc, 0, find_waits);
         if (!walk_step(&walk))
             break;
     }
     return waits;
+}
+
+unsigned code_waits_here(const struct thread *thread)
+{
+    struct walk walk = walk_from(thread, CALLER, WALK_OWN);
+    for (int depth = 0; depth < MOST_FRAMES; depth++)
+        if (walk.rule.library == LIBRARY_PROGRAM || walk.rule.library == LIBRARY_PYTHON ||
+            !walk_step(&walk))
+            break;
+    return code_waits(thread, walk.place);
 }

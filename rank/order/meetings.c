@@ -8,6 +8,7 @@ enum { MEETING_BITS = 15, MOST_PROBES = 16 };
 struct meeting {
     const struct strand *holder;
     uint32_t rounds; /* of a barrier */
+    bool is_baton;
     struct clock clock;
 };
 
@@ -63,7 +64,9 @@ static void await(struct strand *strand, uint64_t key)
 
 void order_post(const struct thread *thread, uint64_t key)
 {
-    post(strand_current(thread), key);
+    struct strand *strand = strand_current(thread);
+    strand_catch_up(strand);
+    post(strand, key);
 }
 
 void order_await(const struct thread *thread, uint64_t key)
@@ -76,6 +79,7 @@ uint32_t order_arrive(const struct thread *thread, uint64_t key)
 {
     const struct meeting *barrier = find(key, true);
     uint32_t round = barrier ? LOAD(barrier->rounds) : 0;
+    order_locks_become_batons(strand_current(thread));
     order_post(thread, key + round % 2);
     return round;
 }
@@ -93,7 +97,8 @@ static void take(struct strand *strand, uint64_t key, enum lock_kind kind)
     struct meeting *meeting = find(key, true);
     if (!meeting)
         return;
-    enum bond bond = kind == LOCK_IN_TURN ? FIRM : LOOSE;
+    bool is_baton = LOAD(meeting->is_baton) && SWAP(meeting->is_baton, false);
+    enum bond bond = kind == LOCK_IN_TURN || is_baton ? FIRM : LOOSE;
     /* libomp tells of a release only once it has happened. */
     const struct strand *holder = kind == LOCK_SHARED ? NULL : SWAP(meeting->holder, strand);
     if (holder)
@@ -121,6 +126,7 @@ static void release(struct strand *strand, uint64_t key)
     struct meeting *meeting = find(key, false);
     if (!meeting)
         return;
+    strand_catch_up(strand);
     strand_tell(strand, &meeting->clock);
     REPLACE(meeting->holder, strand, NULL);
     if (!strand || !let_go(strand, meeting))
@@ -135,6 +141,12 @@ static void release(struct strand *strand, uint64_t key)
         }
     }
     strand->hold = 0;
+}
+
+void order_locks_become_batons(const struct strand *strand)
+{
+    for (uint32_t i = 0; strand && i < strand->held_count; i++)
+        STORE(strand->held[i]->is_baton, true);
 }
 
 void order_lock_taken(const struct thread *thread, uint64_t key, enum lock_kind kind)

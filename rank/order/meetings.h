@@ -30,6 +30,9 @@ enum lock_kind {
 void order_lock_taken(const struct thread *thread, uint64_t key, enum lock_kind kind);
 /* Before the real release, or straight after it. */
 void order_lock_released(const struct thread *thread, uint64_t key);
+/* At a barrier, or as it starts others: whoever then gets a lock that it holds is second in every
+ * run. */
+void order_locks_become_batons(const struct strand *strand);
 
 enum dependence_kind { DEPEND_IN, DEPEND_OUT, DEPEND_MUTEX, DEPEND_SET, DEPEND_KINDS };
 

@@ -1,7 +1,10 @@
 #include "rank/order/strands.h"
 
+#include "rank/order/code.h"
+#include "rank/order/meetings.h"
 #include "rank/os/own_memory.h"
 #include "rank/track/scopes.h"
+#include "rank/unwind/walk.h"
 
 enum { MOST_SCOPES = 1 << 16, DEEPEST_TEAM = 4 };
 
@@ -155,10 +158,40 @@ void strand_tell(const struct strand *strand, struct clock *clock)
         clock_forgive();
 }
 
+void strand_catch_up(struct strand *strand)
+{
+    if (strand && strand->waits_unseen)
+        strand_learn(strand, &clock_now, FIRM);
+}
+
+static bool may_read_code(const struct thread *thread)
+{
+    return LOAD(record->process.mpi_state) == MPI_RUNNING && !LOAD(order_is_moot) &&
+           !thread->is_in_mpi;
+}
+
+/* A wait may lie before a region or task, where the code around its calls does not show it. */
+static void prepare_offspring(const struct thread *thread, struct strand *creator)
+{
+    if (may_read_code(thread) && !creator->waits_unseen &&
+        clock_exceeds(&clock_now, &creator->known))
+        creator->waits_unseen = code_waits_here(thread) & WAITS_UNSEEN;
+    strand_catch_up(creator);
+    order_locks_become_batons(creator);
+}
+
+/* The code of both is read now, since a later release or post may be in a signal handler. */
 void order_thread_create(const struct thread *creator, const struct thread *child)
 {
-    const struct strand *strand = strand_current(creator);
-    outside_regions(child, strand ? &strand->known : &clock_now);
+    struct strand *strand = strand_current(creator);
+    bool reads = strand && may_read_code(creator) &&
+                 caller_library(child->state->start_routine) != LIBRARY_OPENMP;
+    if (reads) {
+        strand->waits_unseen |= code_waits_here(creator) & WAITS_UNSEEN;
+        prepare_offspring(creator, strand);
+    }
+    outside_regions(child, strand ? &strand->known : &clock_now)->waits_unseen =
+        reads && code_waits_of_first(child) & WAITS_UNSEEN;
 }
 
 void order_region_open(const struct thread *thread, uint32_t region)
@@ -166,6 +199,7 @@ void order_region_open(const struct thread *thread, uint32_t region)
     struct strand *opener = strand_current(thread);
     if (!opener || !fits(region))
         return;
+    prepare_offspring(thread, opener);
     struct team *team = &teams[region];
     team->depth = opener->team ? opener->team->depth + 1 : 0;
     if (team->depth == DEEPEST_TEAM) {
@@ -220,6 +254,7 @@ void order_barrier_arrive(const struct thread *thread)
     if (!member)
         return;
     set_piece(member, PIECE_NONE);
+    order_locks_become_batons(&member->strand);
     member->barrier = LOAD(member->strand.team->barriers);
     strand_tell(&member->strand, &member->strand.team->arrived[member->barrier % 2]);
 }
@@ -271,6 +306,7 @@ void order_task_create(const struct thread *thread, uint32_t task, bool is_undef
     if (!innermost || !fits(task))
         return;
     struct strand *creator = innermost->continues;
+    prepare_offspring(thread, creator);
     struct strand *strand = &tasks[task];
     begin(strand, scope_at(task)->id, &creator->known);
     strand->parent = creator;

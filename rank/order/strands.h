@@ -31,12 +31,13 @@ struct strand {
     uint16_t open_groups;
     uint8_t piece;
     bool is_member, is_final, is_in_master;
+    bool waits_unseen;    /* its code can, as far as that has been read */
     bool knows_thread;    /* it has asked which it is on */
     bool keeps_to_thread; /* this task or chunk may make its calls only on a certain one */
 
     uint8_t held_count;
     uint64_t hold; /* stands for the time since it last held no lock; 0 until a call is made */
-    const struct meeting *held[MOST_HELD];
+    struct meeting *held[MOST_HELD];
     uint32_t dependence_count;
     struct dependence {
         uintptr_t address;
@@ -79,6 +80,8 @@ bool strands_overflowed(void);
 /* The strand has waited for what `clock` holds. Both accept NULL for the strand. */
 void strand_learn(struct strand *strand, const struct clock *clock, enum bond bond);
 void strand_tell(const struct strand *strand, struct clock *clock);
+/* Before it lets another go on: if it can wait unseen, that may have been for any call so far. */
+void strand_catch_up(struct strand *strand);
 
 /* The rest are the events of OpenMP and of threads. Each comes after its counterpart in
  * track/scopes.h, except where it says otherwise; all accept NULL for the thread. */

@@ -74,6 +74,13 @@ assert_unordered() {
     assert_marked_findings
 }
 
+@test "so do waits that count, sleep or time out, and waits before a thread, region or task" {
+    for compiler in gcc clang; do
+        run_checked waits_by_hand.c mpich "$compiler" 1
+        assert_marked_findings
+    done
+}
+
 @test "without the switch, the program's locks do not pass through the library" {
     compile check/programs/ordered.c mpich clang -w
     launch mpich 1 LD_DEBUG=bindings "LD_DEBUG_OUTPUT=$TMPDIR/bindings" "$APP" serialized

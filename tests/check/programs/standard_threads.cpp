@@ -79,18 +79,18 @@ static void in_order()
     reduce(1);
 }
 
-static std::atomic<int> calls_made;
+static std::atomic<int> steps;
 
 // The run ends well thanks to a wait behind a pointer, which the library cannot follow.
-static void (*volatile await_first)() = [] {
-    while (!calls_made)
+static void (*volatile await_steps)(int) = [](int count) {
+    while (steps < count)
         std::this_thread::yield();
 };
 
 static void synchronize()
 {
     MPI_Barrier(MPI_COMM_WORLD); // finds: unserialized-calls
-    calls_made++;
+    steps++;
 }
 
 int main(int argc, char **argv)
@@ -98,6 +98,8 @@ int main(int argc, char **argv)
     int provided;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
     in_order();
-    both(synchronize, [] { await_first(), synchronize(); });
+    // This thread can wait, so a call that it could have seen before it starts the second is in
+    // order.
+    both([] { await_steps(1), synchronize(); }, [] { steps++, await_steps(2), synchronize(); });
     MPI_Finalize();
 }
