@@ -202,9 +202,7 @@ static void show_progress(size_t done, size_t all)
 {
     static double due;
     static int width;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    double now = monotonic_seconds();
     if (done == all) {
         if (width)
             fprintf(stderr, "\r%*s\r", width, "");

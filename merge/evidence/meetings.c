@@ -54,11 +54,17 @@ static void need_undumped(struct waits *waits, struct node *node, const struct r
         node_needs(&waits->graph, node, waits_rank_node(waits, ranks->ranges.items[i].first));
 }
 
+/* Twins stand alike in such a one; in any other, they need not even be members. */
+static bool is_of_all_ranks(const struct waits *waits, const struct meeting *meeting)
+{
+    return meeting->size == (uint32_t)waits->job->size;
+}
+
 static void note_absent(struct waits *waits, struct meeting *meeting, int rank)
 {
     meeting->absent_count += !rank_set_has(&meeting->absent, rank);
     rank_set_add(&meeting->absent, rank);
-    if (meeting->size == (uint32_t)waits->job->size)
+    if (is_of_all_ranks(waits, meeting))
         rank_set_add_all(&meeting->absent, twins_of(waits->job, rank));
     node_needs(&waits->graph, meeting->node, waits_rank_node(waits, rank));
 }
@@ -71,7 +77,7 @@ static uint32_t count_unread(const struct waits *waits, struct meeting *meeting,
     struct attendance unread = unread_attendance(waits->job, identity, number);
     meeting->entered += unread.entered;
     meeting->absent_count += unread.absent;
-    if (meeting->absent_count != rank_set_count(&meeting->absent))
+    if (unread.absent && !is_of_all_ranks(waits, meeting))
         job_want_twins(waits->job);
     return unread.entered + unread.absent;
 }

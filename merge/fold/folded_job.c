@@ -205,6 +205,9 @@ static bool read_chosen(struct gathering *gathering, const struct rank_set *aske
             return false;
 
     crowd_settle(gathering->crowd, job);
+    list_each (cohort, gathering->crowd->cohorts)
+        job->twins->are_some_loose |=
+            cohort->unread.ranges.count && !(cohort->first.flags & GIST_IS_HELD);
     rank_set_add_all(&job->dumped, &gathering->crowd->unread);
     if ((size_t)job->size < gathering->crowd->cohort_by_rank.count)
         job->size = (int)gathering->crowd->cohort_by_rank.count;

@@ -1,7 +1,6 @@
 #include "merge/nodes/choice.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "format/calls.h"
 #include "merge/evidence/endings.h"
@@ -10,6 +9,7 @@
 #include "merge/link/threads.h"
 #include "merge/read/sections.h"
 #include "merge/read/shelf.h"
+#include "merge/util/dates.h"
 #include "merge/util/words.h"
 
 enum {
@@ -33,18 +33,11 @@ struct choice {
     bool has_left_out;   /* a rank that was wanted */
 };
 
-double seconds_now(void)
-{
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
-}
-
 static bool may_read(const struct choice *choice)
 {
     size_t count = choice->read.count;
     return count < READ_AT_ANY_TIME ||
-           (count < MOST_DUMPS_READ && seconds_now() < choice->deadline);
+           (count < MOST_DUMPS_READ && monotonic_seconds() < choice->deadline);
 }
 
 static const struct rank_dump *read_summary(struct choice *choice, const char *path)

@@ -6,9 +6,6 @@
 
 enum { MOST_DUMPS_READ = 2048 };
 
-/* Monotonic. */
-double seconds_now(void);
-
 /* Fills and settles a job that has only its crowd. True if with each rank it has read the peers
  * that it waits for, and a member that each of its collectives lacks. */
 bool read_telling_ranks(struct job *job, double deadline);

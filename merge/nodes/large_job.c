@@ -7,6 +7,7 @@
 #include "merge/evidence/premises.h"
 #include "merge/nodes/choice.h"
 #include "merge/nodes/summarize.h"
+#include "merge/util/dates.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 
@@ -105,7 +106,7 @@ static void account_for_ranks(struct gathering *gathering, string_list folders, 
     if (job->missing.ranges.count && !gathering->has_skipped_nodes) {
         job_note_finished_nodes(job, job->run->path);
         list_each (folder, folders) {
-            gathering->has_skipped_nodes |= seconds_now() > deadline;
+            gathering->has_skipped_nodes |= monotonic_seconds() > deadline;
             if (!gathering->has_skipped_nodes)
                 job_note_node(job, *folder, false);
         }
@@ -157,7 +158,7 @@ static bool are_all_unread_held(const struct job *job)
 
 struct job *large_job_load(const struct run *run, const struct run_event *event, double seconds)
 {
-    double began = seconds_now();
+    double began = monotonic_seconds();
     struct crowd *crowd = NEW(struct crowd);
     struct job *job = NEW(struct job);
     *job = (struct job){.run = run, .event = event, .crowd = crowd};
@@ -165,14 +166,14 @@ struct job *large_job_load(const struct run *run, const struct run_event *event,
     string_list folders = folders_from_here(event);
     crowd->nodes = folders.count;
     list_each (folder, folders) {
-        if (crowd->summaries && seconds_now() > began + SHARE_FOR_SUMMARIES * seconds)
+        if (crowd->summaries && monotonic_seconds() > began + SHARE_FOR_SUMMARIES * seconds)
             gathering.has_skipped_nodes = true;
         else
             gather_node(&gathering, *folder);
     }
     heap_free(gathering.scratch);
 
-    double now = seconds_now();
+    double now = monotonic_seconds();
     double deadline = now + SHARE_FOR_DUMPS * (began + seconds - now);
     bool is_followed = read_telling_ranks(job, deadline);
     crowd_settle(crowd, job);

@@ -20,22 +20,15 @@ void job_want_twins(const struct job *job)
         job->twins->are_wanted = true;
 }
 
-static bool is_loose(const struct cohort *cohort)
-{
-    return cohort && cohort->unread.ranges.count && !(cohort->first.flags & GIST_IS_HELD);
-}
-
 bool job_has_loose_twins(const struct job *job)
 {
-    for (size_t i = 0; job->twins && i < job->crowd->cohorts.count; i++)
-        if (is_loose(&job->crowd->cohorts.items[i]))
-            return true;
-    return false;
+    return job->twins && job->twins->are_some_loose;
 }
 
 bool is_like_loose_twins(const struct job *job, int rank)
 {
-    return job->twins && is_loose(crowd_cohort(job->crowd, rank));
+    return job_has_loose_twins(job) &&
+           !(crowd_cohort(job->crowd, rank)->first.flags & (GIST_IS_HELD | GIST_IS_UNIQUE));
 }
 
 const struct rank_dump *job_any_rank(const struct job *job, int rank)

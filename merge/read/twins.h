@@ -14,7 +14,7 @@ struct census;
 struct movement;
 struct rank_pace;
 
-/* The lowest ranks, of which reports show so many. */
+/* The lowest ones. With several, a rule that names them all shows that it meant the behaviour. */
 enum { HELD_OF_A_BEHAVIOUR = 3 };
 
 struct node_host {
@@ -30,6 +30,7 @@ struct twins {
     struct rank_set lowest;          /* of each behaviour */
     struct map fetched;              /* by number */
     struct heap *heap;               /* for those */
+    bool are_some_loose;
     bool are_wanted;
 };
 
