@@ -80,6 +80,8 @@ libmerge_a_SOURCES = \
 	merge/fold/extremes.h \
 	merge/fold/folded_job.c \
 	merge/fold/folded_job.h \
+	merge/fold/memberships.c \
+	merge/fold/memberships.h \
 	merge/fold/sufficiency.c \
 	merge/fold/survey.c \
 	merge/fold/survey.h \

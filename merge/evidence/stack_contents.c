@@ -18,8 +18,7 @@ static bool is_same_function(const struct place *a, const struct place *b)
 
 static void add_frame(struct stack_contents *contents, const struct place *place, uint64_t bytes)
 {
-    while (place->caller)
-        place = place->caller;
+    place = place_outermost(place);
     list_each (function, contents->functions) {
         if (is_same_function(function->place, place)) {
             function->calls++;

@@ -76,6 +76,8 @@ static void add_sums(struct survey *all, const struct survey *survey)
     for (size_t kind = 0; kind < CENSUS_KINDS; kind++)
         census_join(&all->censuses[kind], &survey->censuses[kind]);
     movement_join(&all->movement, &survey->movement);
+    list_each (membership, survey->memberships.all)
+        memberships_add(&all->memberships, *membership);
     list_each (pace, survey->paces)
         list_add(all->paces, *pace);
     rank_set_heap_up(&all->needed, &survey->needed);
@@ -136,7 +138,9 @@ static void gather(struct gathering *gathering)
 static struct rank_set ranks_of_interest(struct gathering *gathering, const struct rank_set *asked)
 {
     struct survey *all = &gathering->all;
-    struct rank_set ranks = all->needed;
+    struct rank_set ranks = memberships_awaited(&all->memberships);
+    list_discard(all->memberships.all);
+    rank_set_add_all(&ranks, &all->needed);
     variants_find_dissent(&all->variants, &ranks);
     list_each (extreme, all->extremes.all)
         rank_set_add(&ranks, extreme->rank);
@@ -256,6 +260,7 @@ struct job *folded_job_load(const struct run *run, const struct run_event *event
                                   .scratch = heap_new(),
                                   .job = NEW(struct job),
                                   .crowd = NEW(struct crowd)};
+    gathering.crowd->is_roomy = true;
     *gathering.job = (struct job){
         .run = run, .event = event, .crowd = gathering.crowd, .twins = NEW(struct twins)};
     gathering.job->twins->heap = heap;

@@ -79,6 +79,8 @@ static void add_rank(struct surveyor *surveyor, const struct rank_dump *rank, st
         list_add(survey->paces, pace_of(rank));
     if (outlook != OUTLOOK_FAILURE) {
         node_summary_add_standings(&survey->summary, rank, &surveyor->standings);
+        memberships_add_rank(&survey->memberships, rank,
+                             gist.flags & (GIST_IS_UNIQUE | GIST_IS_HELD));
         if (gist.flags & GIST_IS_UNIQUE)
             need_peers(survey, rank);
     }

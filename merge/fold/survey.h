@@ -7,6 +7,7 @@
 #include "merge/evidence/movement.h"
 #include "merge/evidence/paces.h"
 #include "merge/fold/extremes.h"
+#include "merge/fold/memberships.h"
 #include "merge/fold/twin_key.h"
 #include "merge/fold/variants.h"
 #include "merge/link/census.h"
@@ -29,6 +30,7 @@ struct survey {
     } head;
     struct node_summary summary;
     struct rank_set needed; /* ranks, of any node, that must be held for the sake of these */
+    struct memberships memberships;
     struct extremes extremes;
     struct variants variants; /* on communicators that reach beyond the node */
     struct census censuses[CENSUS_KINDS];

@@ -52,6 +52,7 @@ static void pass_survey(struct passage *passage, struct survey *survey)
     PASS_LIST(survey->summary.gists);
     PASS_LIST(survey->summary.standings);
     PASS_LIST(survey->paces);
+    PASS_LIST(survey->memberships.all);
     PASS_LIST(survey->extremes.all);
     PASS_LIST(survey->variants.all);
     for (size_t kind = 0; kind < CENSUS_KINDS; kind++)

@@ -60,13 +60,6 @@ const char *thread_path_words(const struct ancestry *ancestry)
     return text ? text : "0";
 }
 
-static const struct place *physical(const struct place *place)
-{
-    while (place->caller)
-        place = place->caller;
-    return place;
-}
-
 static unsigned depth_of(const struct place *place)
 {
     unsigned depth = 0;
@@ -103,10 +96,10 @@ static struct cut end_of_direct_call(const struct rank_dump *rank, const frame_l
                                      struct cut noted, const struct scope *scope)
 {
     const struct place *site = symbolize_call_site(rank, scope->site);
-    const struct place *creator = physical(site);
+    const struct place *creator = place_outermost(site);
     for (size_t i = noted.frame; creator->entry && i < frames->count; i++) {
         const struct place *place = symbolize_frame(rank, &frames->items[i]);
-        if (physical(place)->entry == creator->entry && place->module == creator->module)
+        if (place_outermost(place)->entry == creator->entry && place->module == creator->module)
             return (struct cut){
                 i, depth_of(place) > depth_of(site) ? depth_of(place) - depth_of(site) : 0};
     }
@@ -166,8 +159,8 @@ static void add_recorded_frames(struct link *link, const struct rank_dump *rank)
     list_add(frames, {.pc = link->scope.site});
     for (uint64_t pc; (pc = rank_scope_caller(rank, link->scope.index, frames.count - 1));) {
         /* clang calls the body of an if(0) construct itself, so no runtime ended the walk. */
-        if (place_is_outlined(physical(symbolize_frame(rank, list_last(frames)))) &&
-            !place_is_outlined(physical(symbolize_call_site(rank, pc))))
+        if (place_is_outlined(place_outermost(symbolize_frame(rank, list_last(frames)))) &&
+            !place_is_outlined(place_outermost(symbolize_call_site(rank, pc))))
             break;
         list_add(frames, {.pc = pc});
     }
@@ -207,7 +200,7 @@ static void find_body(struct link *link, const struct thread_dump *thread)
                                                        : ".omp_task_entry.";
     for (size_t i = end_of_scope(thread, &thread->frames, scope).frame; i-- > 0;) {
         const struct frame *frame = &thread->frames.items[i];
-        const struct place *place = physical(symbolize_frame(thread->rank, frame));
+        const struct place *place = place_outermost(symbolize_frame(thread->rank, frame));
         if (place->library != LIBRARY_PROGRAM)
             continue;
         if (!place->entry || !place->function || !strstr(place->function, mark))

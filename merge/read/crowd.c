@@ -4,10 +4,15 @@
 
 /* Past the first limit, only the place tells cohorts apart. Past the second, only how they ended.
  */
-enum { MOST_EXACT_COHORTS = 1 << 12, MOST_COHORTS = 1 << 13 };
-enum { MOST_STANDINGS = 1 << 17, MOST_STANDINGS_OF_ONE = 256 };
+enum { MOST_EXACT_COHORTS = 1 << 12, MOST_COARSE_COHORTS = 1 << 12 };
+enum { MOST_STANDINGS = 1 << 17, MOST_STANDINGS_OF_ONE = 256, ROOMY = 8 };
 
 static const struct rank_set nobody;
+
+static size_t limit_in(const struct crowd *crowd, size_t limit)
+{
+    return crowd->is_roomy ? ROOMY * limit : limit;
+}
 
 static size_t cohort_for(struct crowd *crowd, struct rank_gist gist)
 {
@@ -17,12 +22,12 @@ static size_t cohort_for(struct crowd *crowd, struct rank_gist gist)
     void *position = map_get(&crowd->cohort_positions, place, behaviour);
     if (position)
         return (size_t)position;
-    if (crowd->cohorts.count >= MOST_EXACT_COHORTS) {
+    if (crowd->cohorts.count >= limit_in(crowd, MOST_EXACT_COHORTS)) {
         crowd->is_coarse = true;
         gist.flags &= ~(GIST_MEETS | GIST_IS_HELD);
         behaviour = gist.identity = gist.number = 0;
     }
-    if (crowd->cohorts.count >= MOST_COHORTS) {
+    if (crowd->cohorts.count >= limit_in(crowd, MOST_EXACT_COHORTS) + MOST_COARSE_COHORTS) {
         place = gist.flags &= endings;
         gist.place = 0;
     }
@@ -80,7 +85,7 @@ static void add_standing(struct crowd *crowd, const struct standing *standing)
     struct standing *known = known_like(crowd, standing);
     if (known) {
         known->members += standing->members;
-    } else if (crowd->standing_count == MOST_STANDINGS ||
+    } else if (crowd->standing_count == limit_in(crowd, MOST_STANDINGS) ||
                crowd_standings(crowd, standing->identity).count == MOST_STANDINGS_OF_ONE) {
         crowd->has_gaps = true;
     } else {

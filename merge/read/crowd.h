@@ -24,6 +24,7 @@ struct cohort {
 };
 
 struct crowd {
+    bool is_roomy;       /* its limits are those for a merge that is not in a hurry */
     string_list folders; /* of the nodes that have been looked at */
     size_t nodes;        /* that have a folder for the event */
     size_t summaries;

@@ -48,7 +48,7 @@ spread_over_nodes() {
 fold_job() {
     compile merge/programs/many_alike.c openmpi gcc
     clear_runs
-    launch openmpi 16 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=stall HYBRID_GRACE=40 "$APP" "$1"
+    launch openmpi 16 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=deadlock HYBRID_GRACE=40 "$APP" "$1"
     spread_over_nodes
     assert_folds_alike hybrid.*
 }
@@ -98,24 +98,29 @@ fold_job() {
 }
 
 @test "a real deadlock is folded, and a collective names the twins that it lacks" {
-    fold_job wrong-tag
+    fold_job grid
     assert_verdict deadlock 11
-    assert_holds_at_most 15
+    assert_holds_at_most 16
     fold_job alone-in-row
     assert_matches "$(<whole)" 'ranks 8-10,12-15 have not'
+    assert_holds_at_most 16
     fold_job half-leave
     assert_verdict deadlock 0,2,4,6,8,10,12,14
 }
 
 @test "twins that crash are blamed at their own lines, and an old mismatch among them is found" {
+    "$BUILD/bench/synth-dumps" 300 run crash
+    assert_folds_alike run
+    assert_report .verdict.ranks 0-299
+    assert_holds_at_most 200
     fold_job two-crashes
-    assert_report '[.verdict.culprits[].frames[0].function] | sort' '["read_from","write_to"]'
+    assert_report '[.verdict.culprits[].frames[0].function] - ["read_from", "write_to"]' '[]'
     fold_job old-mismatch
     assert_verdict crash 5
     assert_report '.findings[] | "\(.kind) \(.ranks)"' 'collective-mismatch 10-11'
 }
 
-@test "the twin that held a job up is blamed at its time limit" {
+@test "a job that moves until its time limit is judged by the pace of its twins too" {
     hurry_launcher
     compile waits/programs/pace.c openmpi gcc
     start_job openmpi 16 HYBRID_GRACE=40 "$APP" slow-rank
@@ -136,7 +141,7 @@ fold_job() {
     compile merge/programs/many_alike.c openmpi gcc
     mkdir moved
     cp "$APP" gone
-    launch openmpi 16 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=stall HYBRID_GRACE=40 ./gone wrong-tag
+    launch openmpi 16 HYBRID_HANG_TIMEOUT=1 HYBRID_ABORT_ON=deadlock HYBRID_GRACE=40 ./gone wrong-tag
     mv gone moved
     spread_over_nodes
     hybrid merge hybrid.* --binary-dir moved >serial

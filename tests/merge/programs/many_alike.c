@@ -22,6 +22,18 @@ static void alone_in_row(void)
     SUM(comm);
 }
 
+/* Its row waits for it, and each column for a member of that row. */
+static void grid(void)
+{
+    MPI_Comm row, column;
+    MPI_Comm_split(comm, rank / 8, rank, &row);
+    MPI_Comm_split(comm, rank % 2, rank, &column);
+    if (rank == ODD_ONE)
+        RECEIVE(7, 99);
+    SUM(row);
+    SUM(column);
+}
+
 static void half_leave(void)
 {
     if (rank % 2)
@@ -60,8 +72,12 @@ static void old_mismatch(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {
-        {"wrong-tag", wrong_tag},     {"alone-in-row", alone_in_row}, {"half-leave", half_leave},
-        {"two-crashes", two_crashes}, {"old-mismatch", old_mismatch}, {0}};
+    static const struct mode modes[] = {{"wrong-tag", wrong_tag},
+                                        {"alone-in-row", alone_in_row},
+                                        {"grid", grid},
+                                        {"half-leave", half_leave},
+                                        {"two-crashes", two_crashes},
+                                        {"old-mismatch", old_mismatch},
+                                        {0}};
     return run_mode(argc, argv, modes);
 }
