@@ -3,7 +3,7 @@
 #include "merge/check/amounts.h"
 #include "merge/check/strands.h"
 
-enum { MOST_CHANNEL_USERS = 1 << 20 };
+enum { CHANNEL_USERS_FOR_ALL = 1 << 20, CHANNEL_USERS_A_RANK = 256 };
 
 struct channel_key {
     uint64_t group_and_tag;
@@ -34,9 +34,15 @@ static struct channel_key key_of_end(const struct group *group, const struct par
     return key;
 }
 
+bool channel_users_are_all_known(const struct replay *replay)
+{
+    return replay->channel_users.count <
+           CHANNEL_USERS_FOR_ALL + CHANNEL_USERS_A_RANK * replay->players.count;
+}
+
 static void note_user(struct replay *replay, const struct group *group, const struct party *party)
 {
-    if (!party->entry.strand || replay->channel_users.count >= MOST_CHANNEL_USERS)
+    if (!party->entry.strand || !channel_users_are_all_known(replay))
         return;
     struct channel_key key = key_of_end(group, party);
     void **user = map_place(&replay->channel_users, key.group_and_tag, key.ranks);
@@ -48,7 +54,7 @@ bool channel_is_shared(const struct replay *replay, const struct group *group,
 {
     struct channel_key key = key_of_end(group, party);
     uintptr_t user = (uintptr_t)map_get(&replay->channel_users, key.group_and_tag, key.ranks);
-    return replay->channel_users.count >= MOST_CHANNEL_USERS || (user && user != user_of(party));
+    return user && user != user_of(party);
 }
 
 static void note_wildcard(struct player *player, uint32_t strand)
@@ -125,6 +131,7 @@ struct encounter *channels_take(struct replay *replay, struct group *group, stru
         struct encounter *message = take_oldest(replay, key, newest);
         list_add(message->parties, party);
         compare_types(replay, message);
+        encounter_note_if_unfollowed(replay, message);
         return message;
     }
     const struct player *peer = player_at(replay, entry->peer);

@@ -11,6 +11,8 @@ struct encounter *channels_take(struct replay *replay, struct group *group, stru
 /* Whether several threads of its rank use the channel, so that its pairs may have been others. */
 bool channel_is_shared(const struct replay *replay, const struct group *group,
                        const struct party *party);
+/* If not, it may be shared although that says no. */
+bool channel_users_are_all_known(const struct replay *replay);
 
 /* Once all logs are read. */
 void channels_finish(struct replay *replay);

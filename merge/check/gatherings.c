@@ -19,6 +19,8 @@ static void close_gathering(struct replay *replay, struct encounter *gathering)
         group->is_derailed = true;
     if (group->is_derailed)
         encounter_give_up(replay, gathering);
+    else
+        encounter_note_if_unfollowed(replay, gathering);
     encounter_release(replay, gathering);
 }
 

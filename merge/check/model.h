@@ -20,6 +20,7 @@ struct player {
     enum { NO_STRAND, ONE_STRAND, SEVERAL_STRANDS } wildcard_users;
     uint32_t wildcard_strand; /* that one */
     uint32_t blocked_strands;
+    uint32_t parked;         /* steps */
     uint32_t open_wildcards; /* played, and their sends not yet */
 };
 
@@ -56,7 +57,8 @@ typedef LIST(struct party) party_list;
 struct encounter {
     struct group *group;
     bool is_collective;
-    bool is_given_up; /* nobody waits for it any more */
+    bool is_given_up;     /* nobody waits for it any more */
+    bool is_out_of_reach; /* given up because the logs could not be read far enough ahead */
     uint32_t holds;
     uint64_t size, played;
     party_list parties;                        /* those that have been read */
@@ -80,9 +82,10 @@ struct step {
 struct strand {
     struct player *player;
     uint32_t id;
+    bool is_stalled;
     struct step *first, *last; /* the first is the one that it waits at */
     struct strand *next_waiter, **waiter_link;
-    struct strand *next, **link; /* among the blocked, the polling or the woken */
+    struct strand *next, **link; /* among the blocked, the stalled, the polling or the woken */
     uint64_t visit;
 };
 
@@ -99,6 +102,9 @@ struct replay {
     struct map slots;
     struct map strands;
     struct strand *blocked, *polling, *woken;
+    struct strand *stalled; /* blocked, and set aside: what they wait for is too far ahead */
+    bool has_moved;         /* since the stalled were last taken up */
+    uint64_t to_give_up;    /* so many waits, instead of stalling them */
     LIST(struct player *) queue;
     uint64_t parked; /* steps */
     uint64_t visits;

@@ -162,7 +162,7 @@ static void give_turns(struct replay *replay)
 
 static void play_all(struct replay *replay)
 {
-    while (replay->queue.count || replay->blocked || replay->polling) {
+    while (replay->queue.count || replay->blocked || replay->stalled || replay->polling) {
         if (replay->queue.count) {
             give_turns(replay);
             continue;

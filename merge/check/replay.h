@@ -12,7 +12,8 @@ struct replay_findings {
     struct answer *collective_types;
     struct answer *lone_collectives;
     struct answer *deadlocks;
-    string_list problems; /* with the logs' files */
+    string_list problems;       /* with the logs' files */
+    struct rank_set unfollowed; /* those with a wait that may be part of a circle, unseen */
     bool is_put_off;
 };
 

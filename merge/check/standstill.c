@@ -6,8 +6,9 @@
 #include "merge/check/strands.h"
 #include "merge/util/words.h"
 
-/* How far the logs are read ahead of the play, in all. */
-enum { MOST_PARKED_STEPS = 1 << 18 };
+/* How far the logs are read ahead of the play. A circle can pass through every rank, so each has
+ * some room whatever the others have taken. */
+enum { PARKED_STEPS_FOR_ALL = 1 << 18, PARKED_STEPS_A_RANK = 256 };
 
 static const struct party *party_of(const struct strand *strand)
 {
@@ -116,9 +117,35 @@ static void break_circle(struct replay *replay, struct strand *start)
         }
         lucky = is_luckier(strand, lucky) ? strand : lucky;
     } while ((strand = awaited_by(replay, strand)) != start);
-    if (readiness(lucky))
+    if (readiness(lucky) && !channel_users_are_all_known(replay))
+        rank_set_add(&replay->findings->unfollowed, rank_of(lucky->player));
+    else if (readiness(lucky))
         report_circle(replay, lucky);
     strand_wake(replay, lucky);
+}
+
+static bool has_room_ahead(const struct replay *replay, const struct player *player)
+{
+    return player->parked < PARKED_STEPS_A_RANK ||
+           replay->parked < PARKED_STEPS_FOR_ALL + PARKED_STEPS_A_RANK * replay->players.count;
+}
+
+/* The latest search has led nowhere for now. Another may: a thread that waits all through the run
+ * gets its message once the others have been played. */
+static void stall_searched(struct replay *replay)
+{
+    for (struct strand *strand = replay->blocked; strand && !strand->is_stalled;
+         strand = awaited_by(replay, strand))
+        strand_stall(replay, strand);
+}
+
+/* If none has moved, some must be given up. As many as were tried, or to try them all again after
+ * each would take quadratic time. */
+static void take_up_stalled(struct replay *replay)
+{
+    uint64_t count = strands_take_up_stalled(replay);
+    replay->to_give_up = replay->has_moved ? 0 : count;
+    replay->has_moved = false;
 }
 
 /* For a strand that waits for an entry which has not been read. */
@@ -132,8 +159,18 @@ static struct player *look_further(struct replay *replay, struct strand *strand)
                                 : NULL;
     bool may_come = player && !player->is_at_end && !(absentee && absentee->has_left);
     bool is_followed = !encounter->group->is_unsure && !(absentee && encounter->group->is_derailed);
-    if (may_come && is_followed && replay->parked < MOST_PARKED_STEPS)
-        return player;
+    if (may_come && is_followed) {
+        if (has_room_ahead(replay, player)) {
+            replay->has_moved = true;
+            return player;
+        }
+        if (!replay->to_give_up) {
+            stall_searched(replay);
+            return NULL;
+        }
+        replay->to_give_up--;
+        encounter->is_out_of_reach = true;
+    }
     if (absentee && !may_come)
         gathering_abandon(replay, encounter);
     else
@@ -141,9 +178,9 @@ static struct player *look_further(struct replay *replay, struct strand *strand)
     return NULL;
 }
 
-/* Goes from one blocked strand to that which it waits for, and returns where the way closes; NULL
- * if it ends. A ring is read one rank at a time, so to begin anew after each would take quadratic
- * time. */
+/* Goes from one blocked strand to that which it waits for, and returns where the way closes or
+ * comes to a stalled one; NULL if it ends. A ring is read one rank at a time, so to begin anew
+ * after each would take quadratic time. */
 static struct strand *search(struct replay *replay)
 {
     if (replay->search_start != replay->blocked) {
@@ -151,7 +188,8 @@ static struct strand *search(struct replay *replay)
         replay->search_end->visit = ++replay->visits;
     }
     struct strand *awaited;
-    while ((awaited = awaited_by(replay, replay->search_end)) && awaited->visit != replay->visits) {
+    while ((awaited = awaited_by(replay, replay->search_end)) && awaited->visit != replay->visits &&
+           !awaited->is_stalled) {
         awaited->visit = replay->visits;
         replay->search_end = awaited;
     }
@@ -164,9 +202,14 @@ struct player *standstill_resolve(struct replay *replay)
         strand_wake(replay, replay->polling);
         return NULL;
     }
-    struct strand *in_circle = search(replay);
-    if (!in_circle)
+    if (!replay->blocked)
+        take_up_stalled(replay);
+    struct strand *met = search(replay);
+    if (!met)
         return look_further(replay, replay->search_end);
-    break_circle(replay, in_circle);
+    if (met->is_stalled)
+        stall_searched(replay);
+    else
+        break_circle(replay, met);
     return NULL;
 }

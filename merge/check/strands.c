@@ -33,6 +33,7 @@ static void unlist(struct strand *strand)
     if (strand->next)
         strand->next->link = strand->link;
     strand->link = NULL;
+    strand->is_stalled = false;
 }
 
 static void move_to(struct strand **list, struct strand *strand)
@@ -52,7 +53,23 @@ void strand_wake(struct replay *replay, struct strand *strand)
         strand->next_waiter->waiter_link = strand->waiter_link;
     if (strand->visit == replay->visits)
         replay->search_start = NULL;
+    replay->has_moved = true;
     move_to(&replay->woken, strand);
+}
+
+void strand_stall(struct replay *replay, struct strand *strand)
+{
+    move_to(&replay->stalled, strand);
+    strand->is_stalled = true;
+    replay->search_start = NULL;
+}
+
+uint64_t strands_take_up_stalled(struct replay *replay)
+{
+    uint64_t count = 0;
+    for (; replay->stalled; count++)
+        move_to(&replay->blocked, replay->stalled);
+    return count;
 }
 
 static void wake_all(struct replay *replay, struct encounter *encounter)
@@ -65,6 +82,12 @@ void encounter_give_up(struct replay *replay, struct encounter *encounter)
 {
     encounter->is_given_up = true;
     wake_all(replay, encounter);
+}
+
+void encounter_note_if_unfollowed(struct replay *replay, const struct encounter *encounter)
+{
+    if (encounter->is_out_of_reach)
+        rank_set_add(&replay->findings->unfollowed, rank_of(encounter->parties.items->player));
 }
 
 static void count_wildcards(struct encounter *message, const struct party *played)
@@ -108,6 +131,7 @@ static void park(struct replay *replay, struct strand *strand, struct step step)
     *(strand->first ? &strand->last->next : &strand->first) = parked;
     strand->last = parked;
     step.encounter->holds++;
+    strand->player->parked++;
     replay->parked++;
 }
 
@@ -118,6 +142,7 @@ static void drop_first_step(struct replay *replay, struct strand *strand)
     encounter_release(replay, step->encounter);
     step->next = replay->spare_steps;
     replay->spare_steps = step;
+    strand->player->parked--;
     replay->parked--;
 }
 

@@ -13,3 +13,9 @@ JOB_TESTS += tests/check/open-buffers.bats
 
 # Sizes, declared types and arguments
 JOB_TESTS += tests/check/sizes.bats
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/check/read_ahead
+tests_check_read_ahead_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_check_read_ahead_LDADD = $(UNIT_LIBS)
+endif
