@@ -75,6 +75,11 @@ void note_unchecked(struct verdict *verdict, const struct replay_findings *repla
     if (replay->is_put_off)
         list_add(verdict->unchecked, "Not checked yet: messages and collectives, whose logs are "
                                      "long. `hybrid merge` matches them.");
+    if (replay->unfollowed.ranges.count)
+        list_add(verdict->unchecked,
+                 words("Not checked: whether some calls of %s could deadlock. Too many other calls "
+                       "were open at the time.",
+                       rank_set_phrase(&replay->unfollowed, "rank")));
     if (full.ranges.count)
         list_add(verdict->unchecked,
                  words("Not checked: some calls of %s, where the checker's tables were full.",

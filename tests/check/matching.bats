@@ -83,6 +83,12 @@ teardown() { job_teardown; }
     assert_matches "$(xargs <<<"$output")" 'Not checked: .* could not be written \(File too large\)'
 }
 
+@test "a send whose receive comes too late to be followed is said to be unchecked" {
+    run_checked late_receive.c openmpi gcc 1
+    assert_equal "$status" 0
+    assert_matches "$(xargs <<<"$output")" 'Not checked: whether some calls of rank 0 could deadlock'
+}
+
 @test "a run that fails has the findings from before, and none for what it left open" {
     run_checked long_run.c mpich gcc 2 0 crash
     merge
