@@ -18,7 +18,6 @@
 #include "merge/util/words.h"
 
 enum { TAG_SHARE, TAG_BATCH, TAG_SURVEY };
-enum task { TASK_READ, TASK_SURVEY };
 enum { MESSAGE_BYTES = 1 << 20, PAUSE_NANOSECONDS = 200000 };
 
 static int self;
@@ -90,13 +89,18 @@ static void add_text(byte_list *bytes, const char *text)
     while (*text++);
 }
 
-/* A share is a byte for the task and one for its argument; then texts, of which the first is the
- * folder that paths are relative to. */
-static byte_list share_for(enum task task, unsigned argument, const char *folder)
+/* A share begins with this. Texts follow: the folder that paths are relative to; for a survey, the
+ * run and the earlier snapshot; and then the paths. */
+struct task {
+    bool is_survey;
+    enum extent extent;
+    enum outlook outlook;
+    unsigned censuses;
+};
+
+static byte_list share_for(struct task task, const char *folder)
 {
-    byte_list bytes = {0};
-    list_add(bytes, (char)task);
-    list_add(bytes, (char)argument);
+    byte_list bytes = {duplicate(&task, sizeof task), sizeof task, sizeof task};
     add_text(&bytes, folder);
     return bytes;
 }
@@ -109,7 +113,7 @@ static struct batch read_together(string_list paths, enum extent extent)
     is_reading = true;
     for (int process = 1; process < processes; process++) {
         string_list share = share_of(paths, process);
-        byte_list bytes = share_for(TASK_READ, extent, folder);
+        byte_list bytes = share_for((struct task){.extent = extent}, folder);
         list_each (path, share)
             add_text(&bytes, *path);
         send_bytes(&bytes, process, TAG_SHARE);
@@ -129,8 +133,8 @@ static size_t start_surveys(const struct survey_order *order)
         return 1;
     is_reading = true;
     for (int process = 1; process < processes; process++) {
-        byte_list bytes = share_for(TASK_SURVEY, order->censuses, folder);
-        add_text(&bytes, words("%u", order->outlook));
+        byte_list bytes = share_for(
+            (struct task){true, .outlook = order->outlook, .censuses = order->censuses}, folder);
         add_text(&bytes, order->run);
         add_text(&bytes, order->earlier);
         for (size_t i = (size_t)process; i < order->folders.count; i += (size_t)processes)
@@ -177,26 +181,33 @@ static void insist_on_sight(const char *folder, string_list paths)
              strerror(errno));
 }
 
-static string_list texts_from(string_list texts, size_t first)
+static const char *take_text(const char **next)
 {
-    return (string_list){texts.items + first, texts.count - first, texts.count - first};
+    const char *text = *next;
+    *next += strlen(text) + 1;
+    return text;
 }
 
-static void read_share(enum extent extent, string_list texts)
+static void do_share(const byte_list *bytes)
 {
-    const string_list paths = texts_from(texts, 1);
-    insist_on_sight(texts.items[0], paths);
-    struct batch batch = batch_read(paths, extent, 1);
-    reduce(&batch);
-}
-
-static void survey_share(unsigned censuses, string_list texts)
-{
-    const struct survey_order order = {texts.items[2], texts.items[3], texts_from(texts, 4),
-                                       (enum outlook)(texts.items[1][0] - '0'), censuses};
-    insist_on_sight(texts.items[0], order.folders);
-    source_read_kept_names(order.run);
-    crew_work(&order, 0, 1, send_survey);
+    struct task task;
+    memcpy(&task, bytes->items, sizeof task);
+    const char *next = bytes->items + sizeof task;
+    const char *folder = take_text(&next);
+    const char *run = task.is_survey ? take_text(&next) : NULL;
+    const char *earlier = task.is_survey ? take_text(&next) : NULL;
+    string_list paths = {0};
+    while (next < bytes->items + bytes->count)
+        list_add(paths, take_text(&next));
+    insist_on_sight(folder, paths);
+    if (task.is_survey) {
+        source_read_kept_names(run);
+        crew_work(&(struct survey_order){run, earlier, paths, task.outlook, task.censuses}, 0, 1,
+                  send_survey);
+    } else {
+        struct batch batch = batch_read(paths, task.extent, 1);
+        reduce(&batch);
+    }
 }
 
 /* Until an empty share comes. */
@@ -208,13 +219,7 @@ static void serve(void)
         if (bytes.count == 0)
             return;
         is_reading = true;
-        string_list texts = {0};
-        for (size_t at = 2; at < bytes.count; at += strlen(bytes.items + at) + 1)
-            list_add(texts, bytes.items + at);
-        if (bytes.items[0] == TASK_READ)
-            read_share((enum extent)bytes.items[1], texts);
-        else
-            survey_share((unsigned)bytes.items[1], texts);
+        do_share(&bytes);
         is_reading = false;
     }
 }

@@ -136,7 +136,7 @@ static uint64_t words_number(struct census *census, const struct member *member,
     char copy[SHORT_WORDS];
     void *mark = memory_mark();
     const char *text = signal_or_activity_words(member->thread, &member->likeness->top, detail);
-    size_t size = strlen(text);
+    size_t size = strlen(text) + 1;
     if (size <= sizeof copy) {
         text = memcpy(copy, text, size);
         memory_release_to(mark);

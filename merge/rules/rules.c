@@ -55,10 +55,19 @@ static unsigned occasions_of(const struct evidence *evidence)
     bool still = is_still(evidence);
     bool stuck =
         still && !evidence->job->record_only.ranges.count && may_be_stuck(evidence_waits(evidence));
-    return evidence->is_snapshot << ON_SNAPSHOT | still << ON_STILLNESS | stuck << ON_STUCK |
-           evidence->deaths.came_first << ON_DEATH | evidence->request.came_first << ON_REQUEST |
-           is_interruption(evidence) << ON_INTERRUPTION | (first != NULL) << ON_FAILURE |
-           (first && first->cause.kind == CAUSE_SIGNAL) << ON_SIGNAL | 1U << ON_ANY;
+    const bool holds[] = {[ON_SNAPSHOT] = evidence->is_snapshot,
+                          [ON_STILLNESS] = still,
+                          [ON_STUCK] = stuck,
+                          [ON_DEATH] = evidence->deaths.came_first,
+                          [ON_REQUEST] = evidence->request.came_first,
+                          [ON_INTERRUPTION] = is_interruption(evidence),
+                          [ON_FAILURE] = first != NULL,
+                          [ON_SIGNAL] = first && first->cause.kind == CAUSE_SIGNAL,
+                          [ON_ANY] = true};
+    unsigned occasions = 0;
+    for (unsigned i = 0; i < LENGTH_OF(holds); i++)
+        occasions |= holds[i] ? 1U << i : 0;
+    return occasions;
 }
 
 static const struct answer *ask(const struct rule *rule, const struct evidence *evidence)

@@ -21,18 +21,22 @@ all_reports() {
     hybrid merge "$1" --format json --rank 4-9
 }
 
-# assert_folds_alike RUN: sets HELD, and REPORT.
+# assert_folds_alike RUN: sets REPORT.
 assert_folds_alike() {
     find "$1" -name summary -delete
     all_reports "$1" >whole
     mark_as_large "$1"
-    all_reports "$1" | diff whole - | cut -c1-300 | head -n 20 | grep . && fail "the reports differ"
+    all_reports "$1" >folded
+    cmp whole folded || fail "$(diff whole folded | cut -c1-300 | head -n 20)"
     merge "$1" >/dev/null
-    HELD=$(held "$1")
+    FOLDED=$1
 }
 
+# assert_holds_at_most RANKS [RUN]: by default of the run that was compared last.
 assert_holds_at_most() {
-    [[ $HELD != all ]] && ((HELD <= $1)) || fail "$HELD ranks are held, and not at most $1"
+    local count
+    count=$(held "${2:-$FOLDED}")
+    [[ $count != all && $count -le $1 ]] || fail "$count ranks are held, and not at most $1"
 }
 
 # Deals a real job's dumps out to three nodes, as a launcher does that places ranks in turn.
@@ -62,14 +66,13 @@ fold_job() {
         assert_holds_at_most 30
     done
     "$BUILD/bench/synth-dumps" --varied 3000 larger
-    HELD=$(held larger)
-    assert_holds_at_most 30
+    assert_holds_at_most 30 larger
 }
 
 @test "ranks that each wait for a message of their own are all held" {
     "$BUILD/bench/synth-dumps" 300 run ring
     assert_folds_alike run
-    assert_equal "$HELD" all
+    assert_equal "$(held run)" all
 }
 
 @test "a twin that moved, a damaged dump and a silent node are told" {
