@@ -94,8 +94,7 @@ static void add_text(byte_list *bytes, const char *text)
 struct task {
     bool is_survey;
     enum extent extent;
-    enum outlook outlook;
-    unsigned censuses;
+    struct survey_terms terms;
 };
 
 static byte_list share_for(struct task task, const char *folder)
@@ -133,8 +132,7 @@ static size_t start_surveys(const struct survey_order *order)
         return 1;
     is_reading = true;
     for (int process = 1; process < processes; process++) {
-        byte_list bytes = share_for(
-            (struct task){true, .outlook = order->outlook, .censuses = order->censuses}, folder);
+        byte_list bytes = share_for((struct task){true, .terms = order->terms}, folder);
         add_text(&bytes, order->run);
         add_text(&bytes, order->earlier);
         for (size_t i = (size_t)process; i < order->folders.count; i += (size_t)processes)
@@ -202,8 +200,7 @@ static void do_share(const byte_list *bytes)
     insist_on_sight(folder, paths);
     if (task.is_survey) {
         source_read_kept_names(run);
-        crew_work(&(struct survey_order){run, earlier, paths, task.outlook, task.censuses}, 0, 1,
-                  send_survey);
+        crew_work(&(struct survey_order){run, earlier, paths, task.terms}, 0, 1, send_survey);
     } else {
         struct batch batch = batch_read(paths, task.extent, 1);
         reduce(&batch);

@@ -1,6 +1,8 @@
 #include "merge/fold/folded_job.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "format/text.h"
 #include "merge/read/twins.h"
@@ -33,25 +35,34 @@ static size_t scouting_step(const string_list *folders)
     return folders->count / NODES_SCOUTED + 1;
 }
 
-/* A rank may have dumped before the signal that ended the job came to it. */
-static enum outlook guess_outlook(const string_list *folders)
+static bool outgrows_cache(const struct rank_dump *rank)
 {
-    enum outlook outlook = OUTLOOK_FAILURE;
+    struct stat status;
+    return stat(rank->path, &status) == 0 &&
+           (double)status.st_size * rank->process.size >
+               (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2;
+}
+
+/* From several ranks, since one may have dumped before the signal that ended the job came to it. */
+static void choose_terms(struct survey_terms *terms, const string_list *folders)
+{
     for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
         void *mark = memory_mark();
         const string_list dumps = files_matching(folders->items[i], "*" DUMP_SUFFIX);
         const struct rank_dump *rank = dumps.count ? rank_dump_load(dumps.items[0]) : NULL;
-        outlook = rank && outlook_of(rank) > outlook ? outlook_of(rank) : outlook;
+        if (rank && outlook_of(rank) > terms->outlook)
+            terms->outlook = outlook_of(rank);
+        terms->spares_cache |= rank && outgrows_cache(rank);
         memory_release_to(mark);
     }
-    return outlook;
 }
 
 /* A job in which most ranks must be held is not worth reading twice. */
 static bool looks_foldable(struct gathering *gathering)
 {
     const string_list *folders = &gathering->order.folders;
-    const struct survey_order order = {.earlier = "", .outlook = gathering->order.outlook};
+    const struct survey_order order = {.earlier = "",
+                                       .terms.outlook = gathering->order.terms.outlook};
     size_t ranks = 0;
     size_t unique = 0;
     for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
@@ -230,7 +241,7 @@ static int by_rank(const void *a, const void *b)
 
 static bool load(struct gathering *gathering, const struct rank_set *asked)
 {
-    gathering->order.outlook = guess_outlook(&gathering->order.folders);
+    choose_terms(&gathering->order.terms, &gathering->order.folders);
     if (!looks_foldable(gathering))
         return false;
     gather(gathering);
@@ -254,9 +265,10 @@ struct job *folded_job_load(const struct run *run, const struct run_event *event
     const struct run_event *earlier = run_previous_snapshot(run, event);
     struct heap *heap = heap_new();
     struct heap *callers = heap_switch(heap);
-    struct gathering gathering = {.order = {run->path, earlier ? earlier->path : "",
+    struct gathering gathering = {.order = {run->path,
+                                            earlier ? earlier->path : "",
                                             files_matching(event->path, "*"),
-                                            .censuses = request.censuses},
+                                            {request.censuses}},
                                   .scratch = heap_new(),
                                   .job = NEW(struct job),
                                   .crowd = NEW(struct crowd)};

@@ -70,7 +70,7 @@ static void add_rank(struct surveyor *surveyor, const struct rank_dump *rank, st
         head->local_size = rank->process.local_size;
     head->is_irregular |= !is_regular(head, rank);
 
-    const enum outlook outlook = surveyor->order->outlook;
+    const enum outlook outlook = surveyor->order->terms.outlook;
     void *mark = memory_mark();
     const struct rank_gist gist = twin_gist_of(rank, outlook, surveyor->taker);
     memory_release_to(mark);
@@ -88,17 +88,18 @@ static void add_rank(struct surveyor *surveyor, const struct rank_dump *rank, st
     variants_add_rank(&survey->variants, rank, seen);
     count_member(surveyor, rank);
     for (enum census_kind kind = 0; kind < CENSUS_KINDS; kind++)
-        if (surveyor->order->censuses >> kind & 1)
+        if (surveyor->order->terms.censuses >> kind & 1)
             census_add(&survey->censuses[kind], kind, rank, surveyor->taker);
 }
 
-static struct movement movement_of(const rank_list *ranks, const char *earlier_folder)
+static struct movement movement_of(const rank_list *ranks, const char *earlier_folder,
+                                   bool spares_cache)
 {
     string_list paths = {0};
     list_each (rank, *ranks)
         list_add(paths, words("%s/%s", earlier_folder, text_basename((*rank)->path)));
     struct job now = {.ranks = *ranks};
-    struct job earlier = {.ranks = batch_read_few(paths, EXTENT_PROGRESS).ranks};
+    struct job earlier = {.ranks = batch_read_few(paths, EXTENT_PROGRESS, spares_cache).ranks};
     job_settle(&earlier);
     return movement_between(&earlier, &now);
 }
@@ -107,11 +108,13 @@ static void add_dumps(struct surveyor *surveyor, const char *folder, string_list
 {
     struct survey *survey = &surveyor->survey;
     const char *earlier = surveyor->order->earlier;
+    const bool spares_cache = surveyor->order->terms.spares_cache;
     struct heap *lasting = heap_switch(surveyor->scratch);
     memory_release_all();
-    const struct batch batch = batch_read_few(paths, EXTENT_SUMMARY);
+    const struct batch batch = batch_read_few(paths, EXTENT_SUMMARY, spares_cache);
     const struct movement movement =
-        *earlier ? movement_of(&batch.ranks, words("%s/%s", earlier, text_basename(folder)))
+        *earlier ? movement_of(&batch.ranks, words("%s/%s", earlier, text_basename(folder)),
+                               spares_cache)
                  : (struct movement){0};
     heap_switch(lasting);
     movement_join(&survey->movement, &movement);

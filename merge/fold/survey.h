@@ -13,12 +13,17 @@
 #include "merge/link/census.h"
 #include "merge/read/crowd.h"
 
+struct survey_terms {
+    unsigned censuses; /* a bit for each kind */
+    enum outlook outlook;
+    bool spares_cache; /* see batch_read_few() */
+};
+
 struct survey_order {
     const char *run;     /* its folder */
     const char *earlier; /* that of the previous snapshot, or "" */
     string_list folders; /* of the nodes */
-    enum outlook outlook;
-    unsigned censuses; /* a bit for each kind */
+    struct survey_terms terms;
 };
 
 struct survey {

@@ -25,6 +25,7 @@ struct work {
     size_t files_ahead;             /* that each thread has open, beside the one that it reads */
     size_t next;                    /* the first file that no thread has taken */
     const struct rank_dump **ranks; /* like the paths */
+    bool spares_cache;
 };
 
 struct reader {
@@ -60,7 +61,7 @@ static FILE *open_ahead(const char *path)
     return file;
 }
 
-static struct rank_dump *read_file(FILE *file, const char *path, enum extent extent,
+static struct rank_dump *read_file(FILE *file, const char *path, const struct work *work,
                                    const char **problem)
 {
     char buffer[BUFFER_BYTES]; /* one system call for a whole dump, as a rule */
@@ -68,7 +69,9 @@ static struct rank_dump *read_file(FILE *file, const char *path, enum extent ext
     if (!file)
         return NULL;
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
-    struct rank_dump *rank = rank_dump_read_part(file, path, extent, problem);
+    struct rank_dump *rank = rank_dump_read_part(file, path, work->extent, problem);
+    if (work->spares_cache)
+        posix_fadvise(fileno(file), 0, 0, POSIX_FADV_DONTNEED);
     fclose(file);
     return rank;
 }
@@ -79,7 +82,7 @@ static void add_file(struct reader *reader, size_t index, FILE *file)
     enum extent extent = reader->work->extent;
     const char *problem = NULL;
     heap_switch(extent == EXTENT_FULL ? reader->kept : reader->scratch);
-    struct rank_dump *rank = read_file(file, path, extent, &problem);
+    struct rank_dump *rank = read_file(file, path, reader->work, &problem);
     if (rank && extent != EXTENT_FULL)
         summary_make(rank, extent);
 
@@ -190,11 +193,13 @@ struct batch batch_read(string_list paths, enum extent extent, unsigned most_thr
     return batch;
 }
 
-struct batch batch_read_few(string_list paths, enum extent extent)
+struct batch batch_read_few(string_list paths, enum extent extent, bool spares_cache)
 {
     struct batch batch = {0};
     const struct rank_dump **ranks = allocate(paths.count * sizeof *ranks);
-    struct work work = {paths, extent, paths.count + 1, MOST_FILES_AHEAD, .ranks = ranks};
+    struct work work = {paths,           extent,
+                        paths.count + 1, MOST_FILES_AHEAD,
+                        .ranks = ranks,  .spares_cache = spares_cache};
     struct reader reader = {.work = &work, .kept = heap_current(), .scratch = heap_new()};
     read_while_there_is_work(&reader, false);
     heap_free(reader.scratch);

@@ -20,8 +20,9 @@ struct batch {
 /* With at most that many threads; 0 stands for one on each core. The paths must last, and
  * the ranks come in their order. */
 struct batch batch_read(string_list paths, enum extent extent, unsigned most_threads);
-/* On this thread alone, and without telling progress: a part of some larger work. */
-struct batch batch_read_few(string_list paths, enum extent extent);
+/* On this thread alone, and without telling progress: a part of some larger work. If that is too
+ * large for the page cache, it is faster, and kinder to others, to leave nothing there. */
+struct batch batch_read_few(string_list paths, enum extent extent, bool spares_cache);
 void batch_join(struct batch *batch, const struct batch *other);
 size_t usable_cores(void);
 

@@ -39,7 +39,7 @@ const struct rank_dump *job_any_rank(const struct job *job, int rank)
     const struct rank_dump *twin = map_get(&job->twins->fetched, (uint64_t)rank, 0);
     if (!twin) {
         const char *path = crowd_path(job->crowd, rank);
-        struct batch batch = batch_read_few((string_list){&path, 1, 1}, EXTENT_SUMMARY);
+        struct batch batch = batch_read_few((string_list){&path, 1, 1}, EXTENT_SUMMARY, false);
         if (batch.ranks.count && batch.ranks.items[0]->process.rank == rank)
             twin = batch.ranks.items[0];
     }
