@@ -82,6 +82,8 @@ libmerge_a_SOURCES = \
 	merge/fold/folded_job.h \
 	merge/fold/memberships.c \
 	merge/fold/memberships.h \
+	merge/fold/scouting.c \
+	merge/fold/scouting.h \
 	merge/fold/sufficiency.c \
 	merge/fold/survey.c \
 	merge/fold/survey.h \

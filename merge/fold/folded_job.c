@@ -1,15 +1,14 @@
 #include "merge/fold/folded_job.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "format/text.h"
+#include "merge/fold/scouting.h"
 #include "merge/read/twins.h"
 #include "merge/util/intern.h"
 #include "merge/util/words.h"
 
-enum { NODES_SCOUTED = 8, DUMPS_SCOUTED = 256, MOST_VARIANTS = 1 << 20 };
+enum { MOST_VARIANTS = 1 << 20 };
 
 static const struct crew *chosen_crew;
 
@@ -29,53 +28,6 @@ struct gathering {
     struct rank_set in_irregular_nodes;
     struct map with_dumps; /* by the node's name */
 };
-
-static size_t scouting_step(const string_list *folders)
-{
-    return folders->count / NODES_SCOUTED + 1;
-}
-
-static bool outgrows_cache(const struct rank_dump *rank)
-{
-    struct stat status;
-    return stat(rank->path, &status) == 0 &&
-           (double)status.st_size * rank->process.size >
-               (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 2;
-}
-
-/* From several ranks, since one may have dumped before the signal that ended the job came to it. */
-static void choose_terms(struct survey_terms *terms, const string_list *folders)
-{
-    for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
-        void *mark = memory_mark();
-        const string_list dumps = files_matching(folders->items[i], "*" DUMP_SUFFIX);
-        const struct rank_dump *rank = dumps.count ? rank_dump_load(dumps.items[0]) : NULL;
-        if (rank && outlook_of(rank) > terms->outlook)
-            terms->outlook = outlook_of(rank);
-        terms->spares_cache |= rank && outgrows_cache(rank);
-        memory_release_to(mark);
-    }
-}
-
-/* A job in which most ranks must be held is not worth reading twice. */
-static bool looks_foldable(struct gathering *gathering)
-{
-    const string_list *folders = &gathering->order.folders;
-    const struct survey_order order = {.earlier = "",
-                                       .terms.outlook = gathering->order.terms.outlook};
-    size_t ranks = 0;
-    size_t unique = 0;
-    for (size_t i = 0; i < folders->count; i += scouting_step(folders)) {
-        void *mark = memory_mark();
-        struct survey survey =
-            survey_node(&order, folders->items[i], DUMPS_SCOUTED, &gathering->taker);
-        ranks += survey.summary.gists.count;
-        list_each (gist, survey.summary.gists)
-            unique += (gist->flags & GIST_IS_UNIQUE) != 0;
-        memory_release_to(mark);
-    }
-    return 2 * unique <= ranks;
-}
 
 static void add_sums(struct survey *all, const struct survey *survey)
 {
@@ -241,8 +193,7 @@ static int by_rank(const void *a, const void *b)
 
 static bool load(struct gathering *gathering, const struct rank_set *asked)
 {
-    choose_terms(&gathering->order.terms, &gathering->order.folders);
-    if (!looks_foldable(gathering))
+    if (!scout(&gathering->order, &gathering->taker))
         return false;
     gather(gathering);
     struct job *job = gathering->job;
