@@ -226,16 +226,16 @@ struct job *folded_job_load(const struct run *run, const struct run_event *event
     gathering.crowd->is_roomy = true;
     *gathering.job = (struct job){
         .run = run, .event = event, .crowd = gathering.crowd, .twins = NEW(struct twins)};
-    gathering.job->twins->heap = heap;
+    gathering.job->twins->heap = heap_new();
     bool is_loaded = load(&gathering, request.ranks);
     census_taker_free(&gathering.taker);
     heap_free(gathering.scratch);
     heap_switch(callers);
     if (!is_loaded) {
+        heap_free(gathering.job->twins->heap);
         heap_free(heap);
         return NULL;
     }
     heap_adopt(heap);
-    gathering.job->twins->heap = callers;
     return gathering.job;
 }

@@ -29,7 +29,7 @@ struct twins {
     LIST(struct node_host) hosts;    /* like the crowd's folders */
     struct rank_set lowest;          /* of each behaviour */
     struct map fetched;              /* by number */
-    struct heap *heap;               /* for those */
+    struct heap *heap;               /* for those, since a caller may release its own */
     bool are_some_loose;
     bool are_wanted;
 };

@@ -49,16 +49,38 @@ void rank_set_add(struct rank_set *set, int rank)
         rank_set_add_range(set, rank, rank);
 }
 
+/* Of ranges that are in order from `start` on, joins those that touch. */
+static void join_ranges(struct rank_set *set, size_t start)
+{
+    size_t count = start;
+    for (size_t i = start; i < set->ranges.count; i++) {
+        const struct rank_range range = set->ranges.items[i];
+        struct rank_range *last = count ? &set->ranges.items[count - 1] : NULL;
+        if (last && range.first <= (int64_t)last->last + 1)
+            last->last = range.last > last->last ? range.last : last->last;
+        else
+            set->ranges.items[count++] = range;
+    }
+    set->ranges.count = count;
+}
+
+/* Merges from the end, so that it costs no more than the ranges that must move. */
 void rank_set_add_all(struct rank_set *set, const struct rank_set *other)
 {
-    enum { FEW_RANGES = 256 };
-    if (other->ranges.count > FEW_RANGES && set != other) {
-        rank_set_heap_up(set, other);
-        rank_set_settle(set);
+    const struct rank_range *theirs = other->ranges.items;
+    size_t their_count = other->ranges.count;
+    if (their_count == 0 || theirs == set->ranges.items)
         return;
+    list_reserve(set->ranges, their_count);
+    struct rank_range *ours = set->ranges.items;
+    size_t our_count = set->ranges.count;
+    set->ranges.count += their_count;
+    while (their_count > 0) {
+        struct rank_range *place = &ours[our_count + their_count - 1];
+        bool is_ours = our_count > 0 && ours[our_count - 1].first > theirs[their_count - 1].first;
+        *place = is_ours ? ours[--our_count] : theirs[--their_count];
     }
-    list_each (range, other->ranges)
-        rank_set_add_range(set, range->first, range->last);
+    join_ranges(set, our_count);
 }
 
 static int by_first(const void *a, const void *b)
@@ -69,15 +91,7 @@ static int by_first(const void *a, const void *b)
 void rank_set_settle(struct rank_set *set)
 {
     list_sort(set->ranges, by_first);
-    size_t count = 0;
-    list_each (range, set->ranges) {
-        struct rank_range *last = count ? &set->ranges.items[count - 1] : NULL;
-        if (last && range->first <= (int64_t)last->last + 1)
-            last->last = range->last > last->last ? range->last : last->last;
-        else
-            set->ranges.items[count++] = *range;
-    }
-    set->ranges.count = count;
+    join_ranges(set, 0);
 }
 
 void rank_set_heap_up(struct rank_set *set, const struct rank_set *other)

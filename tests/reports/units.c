@@ -83,6 +83,41 @@ static void rank_sets_agree_with_a_bitmap(void **state)
     }
 }
 
+static struct rank_set set_of(unsigned bits)
+{
+    struct rank_set set = {0};
+    for (int rank = 0; bits >> rank; rank++)
+        if (bits >> rank & 1)
+            rank_set_add(&set, rank);
+    return set;
+}
+
+static void assert_set(struct rank_set set, unsigned bits)
+{
+    const struct rank_set expected = set_of(bits);
+    assert_string_equal(rank_set_text(&set), rank_set_text(&expected));
+}
+
+static void rank_sets_join_and_meet_as_bits_do(void **state)
+{
+    (void)state;
+    enum { SETS = 1 << 6 };
+    for (unsigned a = 0; a < SETS; a++) {
+        for (unsigned b = 0; b < SETS; b++) {
+            struct rank_set first = set_of(a);
+            const struct rank_set second = set_of(b);
+            struct rank_set heap = {0};
+            assert_set(rank_set_common(&first, &second), a & b);
+            rank_set_heap_up(&heap, &first);
+            rank_set_heap_up(&heap, &second);
+            rank_set_settle(&heap);
+            assert_set(heap, a | b);
+            rank_set_add_all(&first, &second);
+            assert_set(first, a | b);
+        }
+    }
+}
+
 static void names_are_demangled_and_shortened(void **state)
 {
     (void)state;
@@ -181,6 +216,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(settings_are_read_as_people_type_them),
         cmocka_unit_test(rank_sets_agree_with_a_bitmap),
+        cmocka_unit_test(rank_sets_join_and_meet_as_bits_do),
         cmocka_unit_test(names_are_demangled_and_shortened),
         cmocka_unit_test(libraries_are_told_by_their_whole_name),
         cmocka_unit_test(a_dump_reads_back_past_what_a_later_version_adds),
