@@ -378,9 +378,12 @@ struct traffic {
     uint16_t asked[TRAFFIC_LANES];
 };
 
+/* The sum modulo 15, which is the hexadecimal digit that repeats after the point of sum / 15. */
 static inline unsigned traffic_lane(uint64_t comm_identity, int32_t tag)
 {
-    return ((uint32_t)(comm_identity >> 40) + (uint32_t)tag) % TRAFFIC_LANES;
+    _Static_assert(TRAFFIC_LANES == 0xf, "a digit's largest value");
+    uint32_t sum = (uint32_t)(comm_identity >> 40) + (uint32_t)tag;
+    return (unsigned)(sum * (UINT64_MAX / TRAFFIC_LANES + 1) >> 60);
 }
 
 struct history {

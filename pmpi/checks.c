@@ -49,24 +49,23 @@ static bool is_in_active_region(const struct thread_state *state)
     return false;
 }
 
-bool checks_thread_level(struct thread *thread, unsigned id, uintptr_t site)
+void checks_thread_level(struct thread *thread, unsigned id, uintptr_t site)
 {
     const struct thread_state *state = thread->state;
     if (state->role == ROLE_MPI_HELPER)
-        return false;
+        return;
     if (mpi.level != LEVEL_SERIALIZED) {
         if (state->id != record->process.mpi_thread)
             misuse_report(thread, MISUSE_WRONG_THREAD, id, site, record->process.mpi_thread);
         else if (is_in_active_region(state))
             misuse_report(thread, MISUSE_IN_REGION, id, site, NO_THREAD);
-        return false;
+        return;
     }
     /* In a correct program its own synchronization orders these two, so they need none. */
     uint32_t other = LOAD(checks_thread_inside);
     STORE(checks_thread_inside, state->id + 1);
     if (other && other != state->id + 1)
         misuse_report(thread, MISUSE_OVERLAP, id, site, other - 1);
-    return true;
 }
 
 void checks_finalize(const struct invocation *invocation)

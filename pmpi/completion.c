@@ -2,6 +2,15 @@
 
 #include "rank/track/misuse.h"
 
+bool completion_make_way(const struct invocation *invocation, word handle)
+{
+    if (abi_request_is_shared(&mpi.abi, handle) || handle == mpi.abi.request_null)
+        return false;
+    bool had_namesake = request_remove_unwaited(invocation->thread, handle);
+    return !(had_namesake || is_learned_handle(handle)) ||
+           !shared_handle_confirm(invocation, handle);
+}
+
 void completion_note_rival(const struct invocation *invocation, const struct request *request,
                            word handle)
 {

@@ -8,6 +8,8 @@
 #include "pmpi/signatures.h"
 #include "pmpi/transfers.h"
 
+/* For a handle that MPI has just given out. False if it is to get no entry. */
+bool completion_make_way(const struct invocation *invocation, word handle);
 /* For a request that another thread is waiting for. */
 void completion_note_rival(const struct invocation *invocation, const struct request *request,
                            word handle);
@@ -29,6 +31,11 @@ ALWAYS_INLINE bool is_persistent(enum call_class class)
     return class == CLASS_SEND_INIT || class == CLASS_RECV_INIT || class == CLASS_COLLECTIVE_INIT;
 }
 
+ALWAYS_INLINE bool waits_or_tests(const struct invocation *invocation)
+{
+    return class_of(invocation) != CLASS_START && class_of(invocation) != CLASS_REQUEST;
+}
+
 /* MPI_Request_get_status and its kin complete nothing. */
 ALWAYS_INLINE bool only_looks(const struct invocation *invocation)
 {
@@ -39,12 +46,11 @@ ALWAYS_INLINE bool only_looks(const struct invocation *invocation)
 
 ALWAYS_INLINE void completion_note_request(const struct invocation *invocation)
 {
-    word handle = handle_behind(invocation, NEW_REQUEST);
-    if (abi_request_is_shared(&mpi.abi, handle) || handle == mpi.abi.request_null)
+    word handle = abi_handle_at(&mpi.abi, argument(invocation, NEW_REQUEST), 0);
+    if ((handle & mpi.abi.shared_request_mask) == mpi.abi.shared_request_value)
         return;
-    bool had_namesake = request_remove_unwaited(invocation->thread, handle);
-    if (UNLIKELY(had_namesake || is_learned_handle(handle)) &&
-        shared_handle_confirm(ASIDE(invocation), handle))
+    if ((UNLIKELY(may_be_special_handle(handle)) || UNLIKELY(request_may_exist(handle))) &&
+        !completion_make_way(ASIDE(invocation), handle))
         return;
     uint32_t index =
         request_add(invocation->thread, handle, invocation->call,
@@ -71,9 +77,9 @@ ALWAYS_INLINE enum call_class class_of_request(const struct request *request)
 
 ALWAYS_INLINE void describe_as(struct call *call, const struct request *request)
 {
-    call->comm = request->comm;
-    call->peer = request->peer;
-    call->tag = request->tag;
+    memcpy((char *)call + offsetof(struct call, comm),
+           (const char *)request + offsetof(struct request, comm),
+           offsetof(struct call, number) - offsetof(struct call, comm));
     call->bytes = request->bytes;
     if (class_sends(class_of_request(request)))
         call->flags |= CALL_OUTGOING;
@@ -81,7 +87,8 @@ ALWAYS_INLINE void describe_as(struct call *call, const struct request *request)
 
 ALWAYS_INLINE bool has_wildcard(const struct request *request)
 {
-    return request->peer == PEER_ANY || request->tag == TAG_ANY;
+    return UNLIKELY((request->peer | request->tag) < 0) &&
+           (request->peer == PEER_ANY || request->tag == TAG_ANY);
 }
 
 ALWAYS_INLINE bool receives(const struct request *request)
@@ -90,39 +97,44 @@ ALWAYS_INLINE bool receives(const struct request *request)
     return class == CLASS_IRECV || class == CLASS_RECV_INIT;
 }
 
-/* Returns the entry if this call is now the one that decides its fate. */
-ALWAYS_INLINE uint32_t claim(struct invocation *invocation, word handle)
+ALWAYS_INLINE bool is_plain_message(const struct request *request)
+{
+    return (LIKELY(request->call == CALL_Irecv) || request->call == CALL_Isend) &&
+           LIKELY((request->peer | request->tag) >= 0);
+}
+
+/* For one that is not at home: its entry, if that is this call's to take. */
+ALWAYS_INLINE uint32_t search_to_claim(struct invocation *invocation, word handle)
 {
     if (handle == mpi.abi.request_null)
         return 0;
-    enum request_state state;
-    uint32_t index = request_at_home(handle, &state);
-    if (UNLIKELY(!index)) {
-        bool is_complete = is_born_complete(handle);
-        if (is_complete || !(index = request_find(handle))) {
-            invocation->any_live_request = true;
-            if (!is_complete)
-                invocation->call->flags |= CALL_UNKNOWN_REQUEST;
-            return 0;
-        }
-        state = LOAD(request_at(index)->state);
-    }
-    struct request *request = request_at(index);
-    enum call_class class = class_of(invocation);
-    uint32_t self = invocation->state->id;
-    if (class == CLASS_START || class == CLASS_REQUEST)
-        return index;
-    if (UNLIKELY(state == REQUEST_INACTIVE))
+    bool is_complete = is_born_complete(handle);
+    uint32_t index = is_complete ? 0 : request_find(handle);
+    if (!index) {
+        invocation->any_live_request = true;
+        if (!is_complete)
+            invocation->call->flags |= CALL_UNKNOWN_REQUEST;
         return 0;
-    invocation->any_live_request = true;
-    if (UNLIKELY(state == REQUEST_WAITED && request->waiter != self)) {
+    }
+    const struct request *request = request_at(index);
+    enum request_state state = LOAD(request->state);
+    if (!waits_or_tests(invocation))
+        return index;
+    if (state == REQUEST_WAITED && request->waiter != invocation->state->id) {
+        invocation->any_live_request = true;
         completion_note_rival(ASIDE(invocation), request, handle);
         return 0;
     }
-    request->waiter = self;
+    return state == REQUEST_INACTIVE ? 0 : index;
+}
+
+/* Makes this call the one that decides the request's fate. */
+ALWAYS_INLINE void claim(struct invocation *invocation, struct request *request)
+{
+    invocation->any_live_request = true;
+    request->waiter = invocation->state->id;
     if (LIKELY(!only_looks(invocation)))
         STORE(request->state, REQUEST_WAITED);
-    return index;
 }
 
 ALWAYS_INLINE bool lacks_requests(const struct invocation *invocation)
@@ -149,10 +161,20 @@ ALWAYS_INLINE void completion_begin(struct invocation *invocation)
 
     enum call_class class = class_of(invocation);
     for (uint32_t i = 0; i < invocation->request_count; i++) {
-        entries[i] = claim(invocation, handle_number(invocation, i));
-        if (!entries[i])
-            continue;
-        struct request *request = request_at(entries[i]);
+        word handle = handle_number(invocation, i);
+        uint32_t index = request_at_home(handle);
+        struct request *request = request_at(index);
+        if (UNLIKELY(!request_is_idle(request, handle, class == CLASS_START))) {
+            index = search_to_claim(invocation, handle);
+            request = request_at(index);
+            if (!index) {
+                entries[i] = 0;
+                continue;
+            }
+        }
+        entries[i] = index;
+        if (waits_or_tests(invocation))
+            claim(invocation, request);
         if (length == 1)
             describe_as(invocation->call, request);
         if (UNLIKELY(has_wildcard(request)))
@@ -160,9 +182,9 @@ ALWAYS_INLINE void completion_begin(struct invocation *invocation)
         if (class == CLASS_START)
             completion_start(ASIDE(invocation), request);
         else if (class == CLASS_REQUEST)
-            completion_dispose(ASIDE(invocation), entries[i]);
+            completion_dispose(ASIDE(invocation), index);
     }
-    if (class != CLASS_START && class != CLASS_REQUEST)
+    if (waits_or_tests(invocation))
         invocation->requests = entries;
 }
 
@@ -175,11 +197,15 @@ ALWAYS_INLINE void complete(struct invocation *invocation, uint32_t number, uint
     /* With one status, this is the only one that the call completes. MPI_Wait has told already. */
     if (has(invocation, STATUS) && invocation->signature->id != CALL_Wait)
         describe_as(invocation->call, request);
+    invocation->requests[number] = 0;
+    if (LIKELY(is_plain_message(request))) {
+        request_remove(invocation->thread, index);
+        return;
+    }
     if (UNLIKELY(has_wildcard(request)) && receives(request))
         completion_count_wildcard(ASIDE(invocation), request, position);
     if (UNLIKELY(request->op))
         reduction_complete(invocation->thread, index);
-    invocation->requests[number] = 0;
     if (is_persistent(class_of_request(request)))
         STORE(request->state, REQUEST_INACTIVE);
     else

@@ -6,19 +6,38 @@
 #include "rank/track/history.h"
 #include "rank/track/pace.h"
 
+ALWAYS_INLINE void entry_note_depth(const struct invocation *invocation, struct call *call,
+                                    const void *frame)
+{
+    const struct thread_state *state = invocation->state;
+    uint64_t depth = state->stack_high - machine_caller(frame).sp;
+    if (LIKELY(depth <= invocation->thread->stack_reached))
+        call->stack_depth = (uint32_t)depth;
+    else if (depth <= state->stack_high - state->stack_low)
+        invocation->thread->stack_reached = call->stack_depth =
+            (uint32_t)min_u64(depth, UINT32_MAX);
+}
+
+/* Spares a frequent call the stores that describing it would repeat. */
+ALWAYS_INLINE void entry_set_defaults(const struct invocation *invocation, struct call *call)
+{
+    if (!invocation->is_frequent || !has(invocation, TYPE))
+        call->bytes = BYTES_UNKNOWN;
+    if (!invocation->is_frequent || !has(invocation, TAG)) {
+        call->peer = PEER_NONE;
+        call->tag = TAG_NONE;
+    }
+}
+
 ALWAYS_INLINE struct call *entry_open(const struct invocation *invocation, const void *frame,
                                       uintptr_t site)
 {
-    const struct thread_state *state = invocation->state;
-    uintptr_t sp = machine_caller(frame).sp;
-    struct call *call = history_next(invocation->thread, state, invocation->signature->id, site);
+    struct call *call =
+        history_next(invocation->thread, invocation->state, invocation->signature->id, site);
     if (is_large_form(invocation))
         call->flags = CALL_LARGE_COUNT;
-    uint64_t depth = state->stack_high - sp;
-    if (LIKELY(sp >= state->stack_low && depth <= UINT32_MAX))
-        call->stack_depth = (uint32_t)depth;
-    else if (sp >= state->stack_low && sp < state->stack_high)
-        call->stack_depth = UINT32_MAX;
+    entry_set_defaults(invocation, call);
+    entry_note_depth(invocation, call, frame);
     call->start = machine_ticks();
     return call;
 }
@@ -28,9 +47,7 @@ ALWAYS_INLINE int64_t entry_close(struct call *call, int result)
 {
     int64_t ticks = (int64_t)(machine_ticks() - call->start);
     call->duration = (float)ticks;
-    if (UNLIKELY(result))
-        call->flags |= CALL_FAILED;
-    call->flags |= CALL_RETURNED;
+    call->flags |= LIKELY(result == 0) ? CALL_RETURNED : CALL_RETURNED | CALL_FAILED;
     return ticks;
 }
 

@@ -17,14 +17,14 @@ ALWAYS_INLINE void describe(struct invocation *invocation)
 {
     if (invocation->signature->object)
         invocation->object = object_of(invocation);
-    if (invocation->object)
-        invocation->call->comm = invocation->object->serial;
     if (UNLIKELY(frees_holding(invocation)))
         holdings_note_freed(ASIDE(invocation));
     if (has_size(invocation)) {
         invocation->call->bytes = size_of_call(invocation, false);
         operands_note_call(invocation);
     }
+    if (LIKELY(invocation->object))
+        invocation->call->comm = invocation->object->serial;
 
     switch (class_of(invocation)) {
     case CLASS_START:
@@ -109,7 +109,7 @@ ALWAYS_INLINE void before_call(struct invocation *invocation, enum entry_use use
 /* The same poll that has found nothing again is `without_news`. */
 ALWAYS_INLINE void after_call(struct invocation *invocation, int result, bool without_news)
 {
-    checks_end();
+    checks_end(invocation);
     if (LIKELY(invocation->decoded) && !without_news && !starts_or_ends_mpi(invocation))
         conclude(invocation, result);
 }

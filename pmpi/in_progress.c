@@ -28,7 +28,6 @@ void in_progress_abandon(struct thread *thread)
     state->progress++;
     thread->is_in_mpi = false;
     in_progress.wrappers_within = 0;
-    in_progress.is_marked_inside = false;
 }
 
 int in_progress_pass_on(const struct target *target, word *arguments)

@@ -27,7 +27,6 @@ struct in_progress {
     const void *frame; /* the outermost wrapper's */
     uintptr_t return_address;
     uint32_t wrappers_within;
-    bool is_marked_inside; /* in checks_thread_inside */
     uint32_t few_requests[FEW_REQUESTS];
     word status[STATUS_WORDS];
     struct call repeat; /* a repeated poll is described here, and has no entry of its own */

@@ -6,6 +6,12 @@
 
 enum { ERROR_NO_MPI = 16 };
 
+COLD int finish_failed_call(const struct invocation *invocation, int result)
+{
+    struct invocation failed = *invocation;
+    return finish_call(&failed, result);
+}
+
 static int follow_query(const struct invocation *invocation, const void *frame)
 {
     if (UNLIKELY(!mpi.running))

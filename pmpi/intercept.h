@@ -8,6 +8,15 @@
 /* `index` is into `targets`; `frame` is the wrapper's OWN_FRAME. */
 int intercept_any(unsigned index, word *arguments, const void *frame);
 
+ALWAYS_INLINE int finish_call(struct invocation *invocation, int result)
+{
+    after_call(invocation, result, false);
+    entry_finish(invocation, invocation->call, result);
+    return result;
+}
+
+int finish_failed_call(const struct invocation *invocation, int result);
+
 ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
 {
     uintptr_t site = caller_of_mpi(invocation->thread, frame, tool_before(invocation));
@@ -15,9 +24,8 @@ ALWAYS_INLINE int record_call(struct invocation *invocation, const void *frame)
     before_call(invocation, ENTRY_NEW);
     int result = UNLIKELY(starts_or_ends_mpi(invocation)) ? lifetime_run(ASIDE(invocation))
                                                           : call_onward(invocation);
-    after_call(invocation, result, false);
-    entry_finish(invocation, invocation->call, result);
-    return result;
+    return LIKELY(result == 0) ? finish_call(invocation, 0)
+                               : finish_failed_call(ASIDE(invocation), result);
 }
 
 ALWAYS_INLINE void enter_call(const struct invocation *invocation, const void *frame)

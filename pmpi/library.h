@@ -34,10 +34,12 @@ enum { LONGEST_ERROR_STRING = 1024 };
     X(Dist_graph_neighbors_count, (word, int *, int *, int *))
 
 struct mpi_library {
-    bool decodable; /* we know its interface, and it has all the queries */
-    bool running;   /* between MPI_Init and MPI_Finalize */
-    bool decoding;  /* both */
-    uint8_t level;  /* the enum thread_level in force */
+    bool decodable;  /* we know its interface, and it has all the queries */
+    bool running;    /* between MPI_Init and MPI_Finalize */
+    bool decoding;   /* both */
+    uint8_t level;   /* the enum thread_level in force */
+    uint32_t funnel; /* the thread that every level allows outside regions; NO_THREAD while threads
+                        take turns */
     struct abi abi;
 #define AS_FIELD(name, parameters) int(*name) parameters;
     MPI_QUERIES(AS_FIELD)

@@ -5,6 +5,7 @@
 #include "pmpi/host_memory.h"
 #include "pmpi/objects.h"
 #include "pmpi/sessions.h"
+#include "pmpi/shared_handles.h"
 #include "pmpi/sizes.h"
 #include "pmpi/testimony.h"
 #include "rank/failure/failure.h"
@@ -18,6 +19,8 @@
 static void set_state(enum mpi_state state)
 {
     mpi.level = record->process.level_provided;
+    mpi.funnel = mpi.level == LEVEL_SERIALIZED ? NO_THREAD : record->process.mpi_thread;
+    shared_handles_note_interface();
     mpi.running = state == MPI_RUNNING;
     mpi.decoding = mpi.running && mpi.decodable;
     job_set_mpi_state(state);

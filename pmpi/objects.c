@@ -98,7 +98,7 @@ static struct object *add(struct object fresh, struct comm comm)
 {
     comm.identity = fresh.identity;
     comm.size = (uint32_t)(fresh.shape.size + (fresh.shape.inter ? fresh.shape.peers : 0));
-    if (!fresh.in_world_order)
+    if (!fresh.world_peers)
         fresh.world_ranks = calloc((size_t)fresh.shape.peers, sizeof *fresh.world_ranks);
     pthread_mutex_lock(&lock);
     struct object *stale = object_find(fresh.handle); /* freed where we did not see it */
@@ -203,9 +203,9 @@ void object_note_product(const struct invocation *invocation)
                     id == CALL_Comm_idup || id == CALL_Comm_idup_with_info;
     struct comm comm = {.made_by = id, .site = invocation->call->site};
     uint64_t members = 0;
-    if (inherits && invocation->object && invocation->object->in_world_order) {
+    if (inherits && invocation->object && invocation->object->world_peers) {
         fresh.shape = invocation->object->shape;
-        fresh.in_world_order = true;
+        fresh.world_peers = invocation->object->world_peers;
     } else {
         members = take_members(&fresh, inherits ? handle_argument(invocation, COMM) : fresh.handle,
                                &comm.side);
@@ -244,10 +244,11 @@ void objects_start(void)
     word group = 0;
     mpi.Comm_group(mpi.abi.comm_world, &group);
     objects_count_ranks_in(group);
+    struct shape world = mpi_shape(mpi.abi.comm_world);
     object_world = add((struct object){.handle = mpi.abi.comm_world,
                                        .identity = WORLD_IDENTITY,
-                                       .shape = mpi_shape(mpi.abi.comm_world),
-                                       .in_world_order = true},
+                                       .shape = world,
+                                       .world_peers = (uint32_t)world.peers},
                        (struct comm){.kind = COMM_INTRA, .name = "MPI_COMM_WORLD"});
     struct object self = {.handle = mpi.abi.comm_self};
     uint32_t side;

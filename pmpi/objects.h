@@ -16,7 +16,7 @@ struct object {
     uint32_t serial;
     uint32_t next; /* slot of the next with the same hash */
     struct shape shape;
-    bool in_world_order;
+    uint32_t world_peers; /* all its peers if they are in world order; otherwise 0 */
     word group;           /* the peers', unless in world order */
     int32_t *world_ranks; /* of the peers, as they are needed; biased so that 0 is "not yet" */
     int32_t access_peer;  /* of a window: whom the open epochs are with */
@@ -53,11 +53,18 @@ ALWAYS_INLINE struct object *object_of(const struct invocation *invocation)
 
 int32_t object_translate(struct object *object, int member);
 
+ALWAYS_INLINE bool object_has_world_peer(const struct object *object, int member)
+{
+    return LIKELY(object) && LIKELY((uint32_t)member < object->world_peers);
+}
+
 /* A world rank, or one of the PEER_ values. `object` may be NULL. */
 static inline int32_t object_peer(struct object *object, int member)
 {
-    if (LIKELY(object && member >= 0 && member < object->shape.peers))
-        return LIKELY(object->in_world_order) ? member : object_translate(object, member);
+    if (LIKELY(object_has_world_peer(object, member)))
+        return member;
+    if (object && member >= 0 && member < object->shape.peers)
+        return object_translate(object, member);
     return member == mpi.abi.any_source  ? PEER_ANY
            : member == mpi.abi.proc_null ? PEER_NULL
                                          : PEER_UNKNOWN;

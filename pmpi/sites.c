@@ -4,6 +4,14 @@
 #include "rank/track/scopes.h"
 
 THREAD_LOCAL struct last_detour last_detour;
+uintptr_t direct_sites[1 << DIRECT_SITE_BITS];
+
+static void forget_direct_sites(void)
+{
+    for (size_t i = 0; i < LENGTH_OF(direct_sites); i++)
+        if (LOAD(direct_sites[i]))
+            STORE(direct_sites[i], 0);
+}
 
 static uintptr_t script_line_or(uintptr_t pc, const struct thread *thread)
 {
@@ -15,8 +23,13 @@ uintptr_t site_beyond_bindings(const struct thread *thread, const void *frame,
                                struct address_range tool)
 {
     uintptr_t pc = machine_caller(frame).pc;
-    struct frame_rule rule;
-    if (python.version && frame_rule_known(pc, &rule) && rule.library == LIBRARY_PYTHON)
+    enum library library = caller_library(pc);
+    if (library <= LIBRARY_SYSTEM && !is_within(pc, tool)) {
+        STORE(loader_after_unload, forget_direct_sites);
+        STORE(*direct_site_place(pc), pc);
+        return pc;
+    }
+    if (python.version && library == LIBRARY_PYTHON)
         return script_line_or(pc, thread);
     bool left_no_frame = false;
     struct stack_place place = caller_beyond_bindings(thread, frame, tool, &left_no_frame);

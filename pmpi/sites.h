@@ -14,6 +14,16 @@ struct last_detour {
 
 extern THREAD_LOCAL struct last_detour last_detour;
 
+enum { DIRECT_SITE_BITS = 11 };
+
+/* Return addresses that lie in the program itself. Each dlclose() empties it. */
+extern HIDDEN uintptr_t direct_sites[1 << DIRECT_SITE_BITS];
+
+ALWAYS_INLINE uintptr_t *direct_site_place(uintptr_t pc)
+{
+    return &direct_sites[hash_index(pc, DIRECT_SITE_BITS)];
+}
+
 uintptr_t site_beyond_bindings(const struct thread *thread, const void *frame,
                                struct address_range tool);
 
@@ -22,9 +32,7 @@ ALWAYS_INLINE uintptr_t caller_of_mpi(const struct thread *thread, const void *f
                                       struct address_range tool)
 {
     uintptr_t pc = machine_caller(frame).pc;
-    struct frame_rule rule;
-    bool direct =
-        frame_rule_known(pc, &rule) && rule.library <= LIBRARY_SYSTEM && !is_within(pc, tool);
+    bool direct = *direct_site_place(pc) == pc && !is_within(pc, tool);
     return LIKELY(direct) ? pc : site_beyond_bindings(thread, frame, tool);
 }
 

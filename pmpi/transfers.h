@@ -25,15 +25,6 @@ ALWAYS_INLINE void transfer_count(struct thread *thread, bool sends, uint32_t co
         history_count(thread, peer, sends, traffic_lane(comm_at(comm)->identity, tag));
 }
 
-/* The same on the call's own communicator. */
-ALWAYS_INLINE void transfer_count_own(const struct invocation *invocation, bool sends, int32_t peer,
-                                      int32_t tag)
-{
-    if (LIKELY(invocation->object && peer >= 0 && tag >= 0))
-        history_count(invocation->thread, peer, sends,
-                      traffic_lane(invocation->object->identity, tag));
-}
-
 /* Makes sure that MPI tells whom a wildcard matched, even if the program does not care. */
 ALWAYS_INLINE void transfer_want_status(const struct invocation *invocation)
 {
@@ -46,29 +37,41 @@ ALWAYS_INLINE bool takes_message_now(enum call_class class)
     return class == CLASS_RECV || class == CLASS_IRECV || class == CLASS_SENDRECV;
 }
 
+/* Fills in one side of a call, and counts its message if it `is_counted`. Returns whether it has a
+ * wildcard. */
+ALWAYS_INLINE bool transfer_describe_side(const struct invocation *invocation, enum parameter who,
+                                          enum parameter tagged, bool is_counted)
+{
+    struct object *object = invocation->object;
+    int32_t peer = int_argument(invocation, who);
+    int32_t tag = int_argument(invocation, tagged);
+    bool is_definite = LIKELY(object_has_world_peer(object, peer)) && LIKELY(tag >= 0);
+    if (UNLIKELY(!is_definite)) {
+        peer = object_peer(object, peer);
+        tag = tag_of(tag);
+        is_definite = peer >= 0 && tag >= 0;
+    }
+    *(tagged == TAG2 ? &invocation->call->source : &invocation->call->peer) = peer;
+    *(tagged == TAG2 ? &invocation->call->source_tag : &invocation->call->tag) = tag;
+    if (LIKELY(is_definite) && is_counted)
+        history_count(invocation->thread, peer, who == DEST, traffic_lane(object->identity, tag));
+    return !is_definite && (peer == PEER_ANY || tag == TAG_ANY);
+}
+
 ALWAYS_INLINE void transfer_begin(struct invocation *invocation)
 {
-    struct call *call = invocation->call;
     enum call_class class = class_of(invocation);
-    if (has(invocation, DEST)) {
-        call->peer = object_peer(invocation->object, int_argument(invocation, DEST));
-        call->tag = tag_of(int_argument(invocation, TAG));
-        if (class != CLASS_SEND_INIT)
-            transfer_count_own(invocation, true, call->peer, call->tag);
-    }
-    if (has(invocation, SOURCE)) {
-        bool second = class == CLASS_SENDRECV;
-        int32_t peer = object_peer(invocation->object, int_argument(invocation, SOURCE));
-        int32_t tag = tag_of(int_argument(invocation, second ? TAG2 : TAG));
-        *(second ? &call->source : &call->peer) = peer;
-        *(second ? &call->source_tag : &call->tag) = tag;
-        invocation->wildcard = (peer == PEER_ANY || tag == TAG_ANY) && has(invocation, STATUS);
-        if (UNLIKELY(invocation->wildcard))
+    bool second = class == CLASS_SENDRECV;
+    if (has(invocation, DEST))
+        transfer_describe_side(invocation, DEST, TAG, class != CLASS_SEND_INIT);
+    if (has(invocation, SOURCE) &&
+        UNLIKELY(transfer_describe_side(invocation, SOURCE, second ? TAG2 : TAG,
+                                        takes_message_now(class)))) {
+        invocation->wildcard = has(invocation, STATUS);
+        if (invocation->wildcard)
             transfer_want_status(invocation);
-        else if (UNLIKELY(second && (peer == PEER_ANY || tag == TAG_ANY)))
+        else if (second)
             record_note_gap(GAP_TRAFFIC); /* MPI_Isendrecv's status is not to be relied on */
-        else if (takes_message_now(class))
-            transfer_count_own(invocation, false, peer, tag);
     }
     if (UNLIKELY(class == CLASS_MRECV))
         transfer_take_over_message(ASIDE(invocation));

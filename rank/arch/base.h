@@ -84,8 +84,8 @@ struct cached_word {
 
 static inline bool cached_get(const struct cached_word *entry, uint64_t key, uint64_t *value)
 {
-    *value = __atomic_load_n(&entry->value, __ATOMIC_RELAXED);
-    return (__atomic_load_n(&entry->check, __ATOMIC_RELAXED) ^ hash_word(*value)) == key;
+    *value = *(const volatile uint64_t *)&entry->value;
+    return (entry->check ^ hash_word(*value)) == key;
 }
 
 static inline void cached_put(struct cached_word *entry, uint64_t key, uint64_t value)

@@ -11,6 +11,7 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char __etext[] __attribute__((visibility("hidden")));
 
 uint32_t modules_unloads;
+void (*loader_after_unload)(void);
 
 bool address_is_ours(uintptr_t address)
 {
@@ -178,5 +179,7 @@ EXPORT int dlclose(void *handle)
 {
     int result = LIBC(dlclose)(handle);
     ADD(modules_unloads, 1);
+    if (LOAD(loader_after_unload))
+        loader_after_unload();
     return result;
 }

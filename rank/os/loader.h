@@ -40,6 +40,9 @@ void *symbol_anywhere(const char *name);
 /* Grows with each dlclose, after which an address may mean something else. */
 extern HIDDEN uint32_t modules_unloads;
 
+/* Called after each, if it is set. */
+extern void (*loader_after_unload)(void);
+
 /* For caches of what is known about the code at `address`. */
 static inline uint64_t code_key(uintptr_t address)
 {

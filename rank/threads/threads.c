@@ -108,6 +108,7 @@ struct thread *thread_reserve(enum thread_role role)
     struct thread_state *state = thread_state_at(thread->slot);
     clear_claimed(state);
     state->role = role;
+    state->thread_num = thread_number_outside_regions(state);
     state->id = role == ROLE_MAIN ? 0 : ADD(last_id, 1);
     state->still_since = machine_ticks();
     STORE(thread->state, state);

@@ -52,8 +52,9 @@ struct thread {
     struct call *next_call, *last_of_ring;
     bool is_in_mpi;
     uint32_t last_call_scope;
-    uint32_t spare_holds; /* on last_call_scope: left by finished requests for the next ones */
-    uint64_t traced;      /* entries already in the trace file */
+    uint32_t spare_holds;   /* on last_call_scope: left by finished requests for the next ones */
+    uint64_t stack_reached; /* by its MPI calls, up to UINT32_MAX bytes */
+    uint64_t traced;        /* entries already in the trace file */
     uint64_t next_scope_id;
     uintptr_t body_hint; /* the outlined function of the construct that is being created */
     uint32_t slot;
@@ -131,7 +132,12 @@ static inline struct thread_state *thread_state_at(uint32_t slot)
 /* Its number in the innermost team, 0 outside a region, -1 if it is not OpenMP's. */
 static inline int thread_number(const struct thread_state *state)
 {
-    return state->team ? state->thread_num : state->role == ROLE_MAIN ? 0 : -1;
+    return state->thread_num;
+}
+
+static inline int thread_number_outside_regions(const struct thread_state *state)
+{
+    return state->role == ROLE_MAIN ? 0 : -1;
 }
 
 static inline struct held_lock *thread_held(const struct thread *thread)

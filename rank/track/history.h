@@ -3,6 +3,8 @@
 #ifndef RANK_TRACK_HISTORY_H
 #define RANK_TRACK_HISTORY_H
 
+#include <string.h>
+
 #include "format/calls.h"
 #include "rank/record/state.h"
 #include "rank/track/scopes.h"
@@ -16,7 +18,8 @@ void history_forget(struct thread *exited, struct thread *self);
 /* The next entry is the first of a run from that scope. */
 void history_change_scope(struct thread *thread, uint32_t scope);
 
-/* A new entry, which the caller completes before it calls history_publish(). */
+/* A new entry, which the caller gives a start, bytes, a peer and a tag before it calls
+ * history_publish(). */
 ALWAYS_INLINE struct call *history_next(struct thread *thread, const struct thread_state *state,
                                         enum call_id id, uintptr_t site)
 {
@@ -31,13 +34,11 @@ ALWAYS_INLINE struct call *history_next(struct thread *thread, const struct thre
     uint32_t overwritten = call->scope;
     if (UNLIKELY(scope != thread->last_call_scope))
         history_change_scope(thread, scope);
-    *call = (struct call){.site = site,
-                          .bytes = BYTES_UNKNOWN,
-                          .scope = scope,
-                          .peer = PEER_NONE,
-                          .tag = TAG_NONE,
-                          .id = id,
-                          .thread_num = (int16_t)thread_number(state)};
+    memset(&call->bytes, 0, sizeof *call - offsetof(struct call, bytes));
+    call->site = site;
+    call->scope = scope;
+    call->id = id;
+    call->thread_num = (int16_t)thread_number(state);
     if (UNLIKELY(overwritten != next->scope))
         scope_release(thread, overwritten);
     return call;

@@ -2,6 +2,18 @@
 
 struct request_bucket request_buckets[(1 << BUCKET_BITS) + 1];
 
+/* The index in that place, if it is of an entry with that handle; and the entry's state. */
+static uint32_t request_in(const uint32_t *place, uint64_t handle, enum request_state *state)
+{
+    uint32_t seen = LOAD(*place);
+    uint32_t index = seen ^ request_mark(handle);
+    if (UNLIKELY(index - 1 >= UINT16_MAX) || UNLIKELY(LOAD(request_at(index)->handle) != handle))
+        return 0;
+    *state = LOAD(request_at(index)->state);
+    /* Its waiter may just have removed it, and even have used the entry again. */
+    return LIKELY(LOAD(*place) == seen) ? index : 0;
+}
+
 static uint32_t search(const struct request_bucket *bucket, uint64_t handle, uint32_t *waited)
 {
     uint64_t last = min_u64(LOAD(bucket->reach), BUCKET_SIZE - 1);
@@ -50,7 +62,7 @@ void request_search_and_remove(struct thread *thread, uint32_t index)
         request_discard(thread, request_at(index), index);
 }
 
-bool request_search_and_remove_unwaited(struct thread *thread, uint64_t handle)
+bool request_remove_unwaited(struct thread *thread, uint64_t handle)
 {
     uint32_t waited = 0;
     uint32_t index = find_unwaited(handle, &waited);

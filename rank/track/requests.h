@@ -1,7 +1,7 @@
 /* The rank's pending requests, found by handle from any thread without a lock.
  *
- * A request is nearly always alone in its bucket. What is inline deals with that case, by the same
- * steps as the search that it falls back on.
+ * A request is nearly always alone in its bucket. What is inline deals with that case, and
+ * falls back on a search.
  */
 #ifndef RANK_TRACK_REQUESTS_H
 #define RANK_TRACK_REQUESTS_H
@@ -43,7 +43,6 @@ static inline uint32_t request_mark(uint64_t handle)
     return hash_index(handle, 32) << 16;
 }
 
-bool request_search_and_remove_unwaited(struct thread *thread, uint64_t handle);
 void request_search_and_remove(struct thread *thread, uint32_t index);
 uint32_t request_place_anywhere(struct thread *thread, uint32_t index);
 
@@ -94,23 +93,20 @@ ALWAYS_INLINE uint32_t request_add(struct thread *thread, uint64_t handle, const
                : request_place_anywhere(thread, index);
 }
 
-/* The index in that place, if it is of an entry with that handle; and the entry's state. */
-ALWAYS_INLINE uint32_t request_in(const uint32_t *place, uint64_t handle, enum request_state *state)
+/* The entry that is likely to have that handle; or 0, which is always free. */
+ALWAYS_INLINE uint32_t request_at_home(uint64_t handle)
 {
-    uint32_t seen = LOAD(*place);
-    uint32_t index = seen ^ request_mark(handle);
-    if (UNLIKELY(index - 1 >= UINT16_MAX) || UNLIKELY(LOAD(request_at(index)->handle) != handle))
-        return 0;
-    *state = LOAD(request_at(index)->state);
-    /* Its waiter may just have removed it, and even have used the entry again. */
-    return LIKELY(LOAD(*place) == seen) ? index : 0;
+    return (uint16_t)LOAD(request_home(handle)->places[0]);
 }
 
-/* What request_find() gives, if that is at hand and nobody waits for it; otherwise 0. */
-ALWAYS_INLINE uint32_t request_at_home(uint64_t handle, enum request_state *state)
+/* Whether it has the handle, and nobody waits for it. The state is read first: while the caller
+ * holds the handle, an entry that was another's cannot come to have it. */
+ALWAYS_INLINE bool request_is_idle(const struct request *request, uint64_t handle, bool is_inactive)
 {
-    uint32_t index = request_in(&request_home(handle)->places[0], handle, state);
-    return LIKELY(index && *state != REQUEST_WAITED) ? index : 0;
+    enum request_state state = LOAD(request->state);
+    return LIKELY(is_inactive ? state == REQUEST_INACTIVE
+                              : state == REQUEST_PENDING || state == REQUEST_POLLED) &&
+           LIKELY(LOAD(request->handle) == handle);
 }
 
 /* MPI reuses a handle before the thread that completed it has told us, so two entries can have
@@ -127,13 +123,14 @@ ALWAYS_INLINE void request_remove(struct thread *thread, uint32_t index)
         request_search_and_remove(thread, index);
 }
 
-/* For a handle that MPI has just given out. Returns whether there was such an entry. */
-ALWAYS_INLINE bool request_remove_unwaited(struct thread *thread, uint64_t handle)
+ALWAYS_INLINE bool request_may_exist(uint64_t handle)
 {
     const struct request_bucket *home = request_home(handle);
-    return UNLIKELY(LOAD(home->reach) | LOAD(home->places[0])) &&
-           request_search_and_remove_unwaited(thread, handle);
+    return home->reach | home->places[0];
 }
+
+/* For a handle that MPI has just given out. Returns whether there was such an entry. */
+bool request_remove_unwaited(struct thread *thread, uint64_t handle);
 
 /* All that the thread is waiting for. */
 void requests_drop_waited(struct thread *thread);

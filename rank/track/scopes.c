@@ -129,7 +129,8 @@ uint32_t region_open(struct thread *thread, uintptr_t site, uintptr_t body, uint
 static inline void join_team(struct thread_state *state, uint32_t team, int thread_num,
                              uint32_t scope)
 {
-    STORE(state->position, thread_position(thread_num, scope));
+    STORE(state->position,
+          thread_position(team ? thread_num : thread_number_outside_regions(state), scope));
     state->team = team;
     state->team_id = team ? scope_at(team)->id : 0;
     state->wait = WAIT_NONE;

@@ -60,9 +60,9 @@ static uint32_t post(struct thread *thread, unsigned *seed)
 /* As in MPI, the handle can be given out again before its old entry is gone. */
 static void complete(struct thread *thread, uint32_t handle)
 {
-    enum request_state state;
-    uint32_t index = request_at_home(word_of(handle), &state);
-    index = index ? index : request_find(word_of(handle));
+    uint32_t index = request_at_home(word_of(handle));
+    if (!request_is_idle(request_at(index), word_of(handle), false))
+        index = request_find(word_of(handle));
     assert(index && request_at(index)->tag == tag_of_handle[handle]);
     uint32_t scope = request_at(index)->scope;
     for (; scope != region; scope = scope_at(scope)->parent)
