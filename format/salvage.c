@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -114,8 +115,12 @@ static bool save_records(struct salvage *salvage, const struct node_page *page)
 
 static void salvage_page(struct salvage *salvage, const char *path)
 {
-    struct node_page *page = aligned_alloc(_Alignof(struct node_page), sizeof *page);
-    if (page && load_start(path, page, offsetof(struct node_page, later_words)) &&
+    /* After a free() of this size, glibc would put the program's larger blocks on the heap. */
+    struct node_page *page =
+        mmap(NULL, sizeof *page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED)
+        return;
+    if (load_start(path, page, offsetof(struct node_page, later_words)) &&
         page->magic == NODE_PAGE_MAGIC) {
         page->run[RUN_PATH_SIZE - 1] = page->refuge[RUN_PATH_SIZE - 1] = '\0';
         page->name[HOST_SIZE - 1] = '\0';
@@ -126,7 +131,7 @@ static void salvage_page(struct salvage *salvage, const char *path)
             unlink(path);
         }
     }
-    free(page);
+    munmap(page, sizeof *page);
 }
 
 static void remove_if_orphan(const char *path, unsigned user)
