@@ -195,14 +195,18 @@ bool file_each_line(const char *path, bool (*visit)(char *line, void *context), 
     size_t length = 0;
     bool going = true;
     for (ssize_t size; going && (size = file_read(fd, chunk, sizeof chunk)) > 0;) {
-        for (ssize_t i = 0; going && i < size; i++) {
-            if (chunk[i] == '\n') {
-                line[length] = '\0';
-                length = 0;
-                going = visit(line, context);
-            } else if (length < sizeof line - 1) {
-                line[length++] = chunk[i];
-            }
+        for (const char *next = chunk, *end = chunk + size; going && next < end;) {
+            const char *newline = memchr(next, '\n', (size_t)(end - next));
+            size_t piece = (size_t)((newline ? newline : end) - next);
+            size_t kept = piece < sizeof line - 1 - length ? piece : sizeof line - 1 - length;
+            memcpy(line + length, next, kept);
+            length += kept;
+            if (!newline)
+                break;
+            line[length] = '\0';
+            length = 0;
+            going = visit(line, context);
+            next = newline + 1;
         }
     }
     file_close(fd);

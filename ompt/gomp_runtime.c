@@ -123,7 +123,7 @@ __attribute__((constructor)) static void note_start_up_runtime(void)
 
 static uintptr_t note_importer(const struct import *import, void *importer)
 {
-    for (int i = 0; address_is_ours(import->value) && i < GOMP_FUNCTION_COUNT; i++)
+    for (int i = 0; i < GOMP_FUNCTION_COUNT; i++)
         if (strcmp(import->name, gomp_function_names[i]) == 0)
             *(const char **)importer = import->name;
     return import->value;
@@ -137,7 +137,7 @@ COLD static const struct gomp_runtime *runtime_after_tail_call(void)
         return gomp_current_runtime;
     int saved_errno = errno;
     const char *importer = NULL;
-    imports_each(note_importer, (void *)&importer);
+    imports_of_ours_each(note_importer, (void *)&importer);
     gomp_current_runtime = runtime_of((uintptr_t)importer);
     if (!gomp_current_runtime->exists)
         gomp_current_runtime = runtime_of((uintptr_t)symbol_anywhere("GOMP_barrier"));

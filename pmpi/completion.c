@@ -27,7 +27,7 @@ void completion_start(const struct invocation *invocation, struct request *reque
     request->poster = invocation->thread->state->id;
     request->thread_num = invocation->call->thread_num;
     STORE(request->state, REQUEST_PENDING);
-    enum call_class class = signatures[request->call].class;
+    enum call_class class = signature_table[request->call].class;
     if (class == CLASS_COLLECTIVE_INIT)
         request->starts++;
     else

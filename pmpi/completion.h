@@ -5,7 +5,6 @@
 #include "pmpi/operands.h"
 #include "pmpi/reductions.h"
 #include "pmpi/shared_handles.h"
-#include "pmpi/signatures.h"
 #include "pmpi/transfers.h"
 
 /* For a handle that MPI has just given out. False if it is to get no entry. */
@@ -72,7 +71,7 @@ ALWAYS_INLINE enum call_class class_of_request(const struct request *request)
 {
     return LIKELY(request->call == CALL_Irecv) ? CLASS_IRECV
            : request->call == CALL_Isend       ? CLASS_ISEND
-                                               : signatures[request->call].class;
+                                               : signature_table[request->call].class;
 }
 
 ALWAYS_INLINE void describe_as(struct call *call, const struct request *request)
@@ -93,7 +92,7 @@ ALWAYS_INLINE bool has_wildcard(const struct request *request)
 
 ALWAYS_INLINE bool receives(const struct request *request)
 {
-    enum call_class class = signatures[request->call].class;
+    enum call_class class = signature_table[request->call].class;
     return class == CLASS_IRECV || class == CLASS_RECV_INIT;
 }
 

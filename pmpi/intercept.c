@@ -6,6 +6,8 @@
 
 enum { ERROR_NO_MPI = 16 };
 
+const struct signature *const signature_table = signatures;
+
 COLD int finish_failed_call(const struct invocation *invocation, int result)
 {
     struct invocation failed = *invocation;

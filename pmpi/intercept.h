@@ -4,6 +4,7 @@
 
 #include "pmpi/lifetime.h"
 #include "pmpi/polls.h"
+#include "pmpi/signatures.h"
 
 /* `index` is into `targets`; `frame` is the wrapper's OWN_FRAME. */
 int intercept_any(unsigned index, word *arguments, const void *frame);

@@ -4,7 +4,6 @@
 
 #include "pmpi/blocks.h"
 #include "pmpi/objects.h"
-#include "pmpi/signatures.h"
 #include "pmpi/sizes.h"
 #include "rank/os/system.h"
 #include "rank/track/requests.h"
@@ -49,7 +48,7 @@ static struct use use_in_collective(const struct call *call, bool is_second)
 /* `is_second` is for the buffer of COUNT2 or COUNTS2. */
 static struct use use_in(const struct call *call, bool is_second)
 {
-    const struct signature *signature = &signatures[call->id];
+    const struct signature *signature = &signature_table[call->id];
     if (signature->object == FILE_HANDLE)
         return (struct use){true, strstr(call_name(call->id, false), "read") != NULL, 1};
     if (class_is_collective(signature->class))
@@ -175,7 +174,8 @@ static bool measure_note(struct operand *operand, const struct call *call,
 {
     if (call->id >= CALL_COUNT)
         return false;
-    return measure(operand, call, use_in(call, notes_second_buffer(&signatures[call->id])), note);
+    return measure(operand, call, use_in(call, notes_second_buffer(&signature_table[call->id])),
+                   note);
 }
 
 static void add_pending(struct dump_writer *writer)

@@ -4,7 +4,6 @@
 
 #include "format/text.h"
 #include "pmpi/objects.h"
-#include "pmpi/signatures.h"
 #include "rank/os/system.h"
 
 enum { MOST_ERRORS = 4 };
@@ -17,7 +16,7 @@ static bool uses_missing_product(const struct invocation *invocation,
                                  const struct returned_error *error)
 {
     enum parameter kind = invocation->signature->object;
-    enum parameter product = signatures[error->call].product;
+    enum parameter product = signature_table[error->call].product;
     bool is_file = kind == FILE_HANDLE || kind == OLD_FILE;
     bool is_window = kind == WIN || kind == OLD_WIN;
     return kind && !invocation->object &&

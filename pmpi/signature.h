@@ -71,4 +71,7 @@ struct signature {
     uint8_t at[PARAMETER_COUNT]; /* 1 + position; 0 where the call has none */
 };
 
+/* For an id that is not a constant: each file that reads signatures.h gets a copy of the table. */
+extern HIDDEN const struct signature *const signature_table;
+
 #endif

@@ -57,7 +57,7 @@ struct importer_search {
 static uintptr_t note_importer(const struct import *import, void *context)
 {
     struct importer_search *search = context;
-    if (address_is_ours(import->value) && strcmp(import->name, search->name) == 0)
+    if (strcmp(import->name, search->name) == 0)
         search->importer = (uintptr_t)import->name;
     return import->value;
 }
@@ -75,7 +75,7 @@ static void *function_for(uintptr_t caller, const char *name)
     if (last_caller && (function = symbol_for(last_caller, name)))
         return function;
     struct importer_search search = {name, 0};
-    imports_each(note_importer, &search);
+    imports_of_ours_each(note_importer, &search);
     function = symbol_for(search.importer, name);
     last_caller = function ? search.importer : 0;
     return function ? function : symbol_anywhere(name);

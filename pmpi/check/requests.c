@@ -218,8 +218,9 @@ static void note_leaks(const struct audit *audit)
     for (const struct operation *operation = operation_after(0); operation;
          operation = operation_after(operation->slot))
         if (operation->is_active && operation->link[0])
-            flaw_note((struct flaw){signatures[operation->call].at[NEW_MESSAGE] ? FLAW_MESSAGE_LEAK
-                                                                                : FLAW_REQUEST_LEAK,
+            flaw_note((struct flaw){signature_table[operation->call].at[NEW_MESSAGE]
+                                        ? FLAW_MESSAGE_LEAK
+                                        : FLAW_REQUEST_LEAK,
                                     operation_is_in_doubt(operation),
                                     {operation->origin, audit->origin}});
 }

@@ -67,6 +67,7 @@ struct visit {
     import_visitor *function;
     void *context;
     bool with_own; /* symbols that the module itself defines */
+    bool only_ours;
 };
 
 static void visit_relocations(const struct dl_phdr_info *module, const ElfW(Rela) * table,
@@ -77,9 +78,10 @@ static void visit_relocations(const struct dl_phdr_info *module, const ElfW(Rela
     for (size_t i = first; table && symbols && names && i < bytes / sizeof *table; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
         uintptr_t place = module->dlpi_addr + table[i].r_offset;
-        if (!machine_relocation_is_address(ELF64_R_TYPE(table[i].r_info)) ||
-            (symbol->st_shndx != SHN_UNDEF && !visit->with_own) || table[i].r_addend ||
-            place % sizeof place)
+        if (!machine_relocation_is_address(ELF64_R_TYPE(table[i].r_info)) || table[i].r_addend ||
+            place % sizeof place ||
+            (visit->only_ours && !address_is_ours(LOAD(*(const uintptr_t *)place))) ||
+            (symbol->st_shndx != SHN_UNDEF && !visit->with_own))
             continue;
         struct import import = {names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK,
                                 LOAD(*(const uintptr_t *)place)};
@@ -104,6 +106,11 @@ static int visit_module(struct dl_phdr_info *module, size_t size, void *visit)
 void imports_each(import_visitor *visit, void *context)
 {
     dl_iterate_phdr(visit_module, &(struct visit){visit, context, false});
+}
+
+void imports_of_ours_each(import_visitor *visit, void *context)
+{
+    dl_iterate_phdr(visit_module, &(struct visit){visit, context, .only_ours = true});
 }
 
 void references_each(import_visitor *visit, void *context)
@@ -157,7 +164,7 @@ struct weak_names {
 static bool is_weakly_ours(const struct import *import)
 {
     static const char *const meant_to_be_found[] = {"hybrid_", "ompt_", "__asan_"};
-    if (!import->is_weak || !address_is_ours(import->value))
+    if (!import->is_weak)
         return false;
     for (size_t i = 0; i < LENGTH_OF(meant_to_be_found); i++)
         if (text_starts(import->name, meant_to_be_found[i]))
@@ -186,7 +193,7 @@ void imports_clear_weak(void)
 {
     struct weak_names list;
     list.count = 0;
-    imports_each(list_weak, &list);
+    imports_of_ours_each(list_weak, &list);
     size_t unsatisfied = 0;
     for (size_t i = 0; i < list.count; i++)
         if (!symbol_find(RTLD_NEXT, list.names[i]) &&
@@ -194,29 +201,62 @@ void imports_clear_weak(void)
             list.names[unsatisfied++] = list.names[i];
     list.count = unsatisfied;
     if (unsatisfied)
-        imports_each(clear_listed, &list);
+        imports_of_ours_each(clear_listed, &list);
 }
 
-static int remove_version(struct dl_phdr_info *module, size_t size, void *symbol)
+/* Where our symbol of that name and address has its version. It must exist. */
+static ElfW(Half) * version_of(const struct dl_phdr_info *module, struct stand_in export)
+{
+    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    size_t index = 0;
+    while (module->dlpi_addr + symbols[index].st_value != (uintptr_t) export.function ||
+           strcmp(names + symbols[index].st_name, export.name) != 0)
+        index++;
+    return (ElfW(Half) *)dynamic_table(module, DT_VERSYM) + index;
+}
+
+/* Each page is made writable once, and not for each of hundreds of names. */
+static int remove_versions(struct dl_phdr_info *module, size_t size, void *list)
 {
     (void)size;
-    const ElfW(Half) none = VER_NDX_GLOBAL;
     if (!is_this_library(module))
         return 0;
-    const ElfW(Half) *versions = dynamic_table(module, DT_VERSYM);
-    ptrdiff_t index =
-        (const ElfW(Sym) *)symbol - (const ElfW(Sym) *)dynamic_table(module, DT_SYMTAB);
-    return overwrite(module, &versions[index], &none, sizeof none);
+    uintptr_t table = (uintptr_t)dynamic_table(module, DT_VERSYM);
+    int protection = protection_at(module, table);
+    char *start = (char *)page_floor(table);
+    size_t opened = 0;
+    for (struct stand_in *row = list; row->name; row++) {
+        if (!row->function)
+            continue;
+        ElfW(Half) *version = version_of(module, *row);
+        size_t needed = page_ceiling((uintptr_t)(version + 1)) - (uintptr_t)start;
+        if (needed > opened && mprotect(start, needed, protection | PROT_WRITE) == 0)
+            opened = needed;
+        if (needed <= opened)
+            *version = VER_NDX_GLOBAL;
+        else
+            row->function = NULL;
+    }
+    if (opened)
+        mprotect(start, opened, protection);
+    return 1;
+}
+
+void exports_wake(struct stand_in *list)
+{
+    static void *self;
+    self = self ? self : library_hold((const void *)exports_wake);
+    for (struct stand_in *row = list; row->name; row++) {
+        void *function = self ? QUIETLY(dlvsym(self, row->name, "HYBRID_DORMANT")) : NULL;
+        row->function = address_is_ours((uintptr_t)function) ? function : NULL;
+    }
+    dl_iterate_phdr(remove_versions, list);
 }
 
 void *export_wake(const char *name)
 {
-    static void *self;
-    self = self ? self : library_hold((const void *)export_wake);
-    void *function = self ? QUIETLY(dlvsym(self, name, "HYBRID_DORMANT")) : NULL;
-    Dl_info info;
-    void *symbol = NULL;
-    bool is_awake = function && dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) && symbol &&
-                    dl_iterate_phdr(remove_version, symbol);
-    return is_awake ? function : NULL;
+    struct stand_in list[] = {{name}, {NULL}};
+    exports_wake(list);
+    return list[0].function;
 }

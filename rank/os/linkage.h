@@ -15,7 +15,9 @@ struct import {
  * lock of the loader, and so must not call dlopen() or dlsym(). */
 typedef uintptr_t import_visitor(const struct import *import, void *context);
 void imports_each(import_visitor *visit, void *context);
-/* The same, and a module's references to its own symbols, as libc's to free(). */
+/* Only those that are bound to us, which spares reading the other symbols. */
+void imports_of_ours_each(import_visitor *visit, void *context);
+/* All imports, and a module's references to its own symbols, as libc's to free(). */
 void references_each(import_visitor *visit, void *context);
 
 /* Binds the imports of that name to the function, unless that is NULL or they are. The list ends
@@ -42,5 +44,7 @@ void imports_clear_weak(void);
 
 /* Gives the function, or NULL if it stays dormant. */
 void *export_wake(const char *name);
+/* The same for each name of a list, whose functions it fills in. */
+void exports_wake(struct stand_in *list);
 
 #endif

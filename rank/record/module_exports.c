@@ -6,7 +6,8 @@
 #include "format/text.h"
 #include "rank/os/system.h"
 
-enum { MOST_TAGS = 512, MOST_SYMBOLS = 1 << 16, SYMBOLS_AT_ONCE = 16, NAME_SIZE = 64 };
+enum { MOST_SEGMENTS = 32, MOST_TAGS = 512, TAGS_AT_ONCE = 32 };
+enum { MOST_SYMBOLS = 1 << 16, SYMBOLS_AT_ONCE = 16, NAME_SIZE = 64 };
 
 struct tables {
     uintptr_t symbols, names, hash, gnu_hash, versions;
@@ -18,15 +19,16 @@ struct tables {
 static struct address_range dynamic_section(const struct module *module)
 {
     Elf64_Ehdr header;
-    Elf64_Phdr segment;
+    Elf64_Phdr segments[MOST_SEGMENTS];
     if (!memory_read(&header, module->start, sizeof header))
         return (struct address_range){0, 0};
-    for (uintptr_t i = 0, first = module->start + header.e_phoff;
-         i < header.e_phnum && memory_read(&segment, first + i * sizeof segment, sizeof segment);
-         i++)
-        if (segment.p_type == PT_DYNAMIC)
-            return (struct address_range){module->bias + segment.p_vaddr,
-                                          module->bias + segment.p_vaddr + segment.p_memsz};
+    size_t count = min_u64(header.e_phnum, MOST_SEGMENTS);
+    if (!memory_read(segments, module->start + header.e_phoff, count * sizeof *segments))
+        return (struct address_range){0, 0};
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++)
+        if (segment->p_type == PT_DYNAMIC)
+            return (struct address_range){module->bias + segment->p_vaddr,
+                                          module->bias + segment->p_vaddr + segment->p_memsz};
     return (struct address_range){0, 0};
 }
 
@@ -37,25 +39,35 @@ static uintptr_t table_at(const struct module *module, uint64_t value)
     return address >= module->start && address < module->end ? address : 0;
 }
 
+/* False for the one that ends the section. */
+static bool note_tag(const struct module *module, Elf64_Dyn entry, struct tables *tables)
+{
+    uintptr_t *table = entry.d_tag == DT_SYMTAB     ? &tables->symbols
+                       : entry.d_tag == DT_STRTAB   ? &tables->names
+                       : entry.d_tag == DT_HASH     ? &tables->hash
+                       : entry.d_tag == DT_GNU_HASH ? &tables->gnu_hash
+                       : entry.d_tag == DT_VERDEF   ? &tables->versions
+                                                    : NULL;
+    if (table)
+        *table = table_at(module, entry.d_un.d_ptr);
+    if (entry.d_tag == DT_STRSZ)
+        tables->names_size = entry.d_un.d_val;
+    tables->is_library |= entry.d_tag == DT_SONAME;
+    return entry.d_tag != DT_NULL;
+}
+
 static bool find_tables(const struct module *module, struct address_range dynamic,
                         struct tables *tables)
 {
-    Elf64_Dyn entry;
-    for (uintptr_t at = dynamic.start;
-         at < min_u64(dynamic.end, dynamic.start + MOST_TAGS * sizeof entry) &&
-         memory_read(&entry, at, sizeof entry) && entry.d_tag != DT_NULL;
-         at += sizeof entry) {
-        uintptr_t *table = entry.d_tag == DT_SYMTAB     ? &tables->symbols
-                           : entry.d_tag == DT_STRTAB   ? &tables->names
-                           : entry.d_tag == DT_HASH     ? &tables->hash
-                           : entry.d_tag == DT_GNU_HASH ? &tables->gnu_hash
-                           : entry.d_tag == DT_VERDEF   ? &tables->versions
-                                                        : NULL;
-        if (table)
-            *table = table_at(module, entry.d_un.d_ptr);
-        if (entry.d_tag == DT_STRSZ)
-            tables->names_size = entry.d_un.d_val;
-        tables->is_library |= entry.d_tag == DT_SONAME;
+    Elf64_Dyn entries[TAGS_AT_ONCE];
+    size_t total = min_u64((dynamic.end - dynamic.start) / sizeof *entries, MOST_TAGS);
+    bool going = true;
+    for (size_t first = 0; going && first < total; first += TAGS_AT_ONCE) {
+        size_t count = min_u64(total - first, TAGS_AT_ONCE);
+        going =
+            memory_read(entries, dynamic.start + first * sizeof *entries, count * sizeof *entries);
+        for (size_t i = 0; going && i < count; i++)
+            going = note_tag(module, entries[i], tables);
     }
     return tables->symbols && tables->names && tables->names_size &&
            (tables->hash || tables->gnu_hash);

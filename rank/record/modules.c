@@ -42,6 +42,8 @@ static bool may_be_in_module(uintptr_t address)
     return LOAD(zones[zone % ZONES / 64]) >> zone % 64 & 1;
 }
 
+static uint32_t unloads_seen; /* as the last refresh began */
+
 static struct module *entry(uint32_t index)
 {
     return record_entry(record, TABLE_MODULES, index);
@@ -67,8 +69,16 @@ enum library module_library(const struct module *module)
 {
     if (!module)
         return LIBRARY_PROGRAM;
+    static uint8_t known[MOST_MODULES]; /* 1 + the answer */
+    uint8_t *answer = &known[module - entry(0)];
+    if (LOAD(*answer))
+        return *answer - 1;
     learn_exports((struct module *)module);
-    return library_of_module(module, module_path(module));
+    bool is_final = LOAD(module->exports) != EXPORTS_UNREAD;
+    enum library library = library_of_module(module, module_path(module));
+    if (is_final)
+        STORE(*answer, library + 1);
+    return library;
 }
 
 static void read_build_id(struct module *module, const Elf64_Phdr *notes)
@@ -203,9 +213,11 @@ void modules_refresh(void)
     int saved_errno = errno;
     memset(scan.seen, 0, sizeof scan.seen);
     scan.pending = false;
+    uint32_t unloads = LOAD(modules_unloads);
     if (maps_each(visit_mapping, &scan))
         for (uint32_t i = 0; i < record_used(record, TABLE_MODULES); i++)
             entry(i)->unloaded = !scan.seen[i];
+    STORE(unloads_seen, unloads);
     STORE(busy, false);
     futex_wake_all(&busy);
     errno = saved_errno;
@@ -231,11 +243,9 @@ const struct module *module_at(uintptr_t address)
 
 const struct module *module_search(uintptr_t address)
 {
-    static uint32_t unloads_seen;
     const struct module *module = module_at(address);
     if (module && LOAD(unloads_seen) == LOAD(modules_unloads))
         return module;
-    STORE(unloads_seen, LOAD(modules_unloads));
     modules_refresh();
     return module_at(address);
 }

@@ -1,5 +1,6 @@
 /* libgfortran buffers what goes to a file, and MPI_Abort never flushes that. So each formatted
  * WRITE is copied from the buffer as it ends. */
+#include <dlfcn.h>
 #include <errno.h>
 
 #include "rank/os/loader.h"
@@ -35,6 +36,17 @@ struct statement {
 
 enum { FAILED = 3, LIST_DIRECTED = 1 << 7, HAS_FORMAT = 1 << 12, INTERNAL = 1 << 14 };
 enum { SMALLEST_BUFFER = 512, LARGEST_BUFFER = 1 << 30 };
+
+static const char name[] = "_gfortran_st_write_done";
+static void *start_up_function;
+
+/* A runtime that the program starts with comes first for every module that is ever loaded. */
+__attribute__((constructor)) static void note_start_up_runtime(void)
+{
+    int saved_errno = errno;
+    start_up_function = symbol_find(RTLD_NEXT, name);
+    errno = saved_errno;
+}
 
 static bool has_known_layout(const struct statement *statement, void *runtime)
 {
@@ -81,8 +93,8 @@ static const struct stream *buffered_stream(const struct statement *statement, v
 void _gfortran_st_write_done(struct statement *statement);
 EXPORT void _gfortran_st_write_done(struct statement *statement)
 {
-    static const char name[] = "_gfortran_st_write_done";
-    __typeof__(&_gfortran_st_write_done) next = symbol_for(RETURN_ADDRESS, name);
+    __typeof__(&_gfortran_st_write_done) next =
+        LIKELY(start_up_function) ? start_up_function : symbol_for(RETURN_ADDRESS, name);
     if (!next)
         next = symbol_anywhere(name);
     const struct stream *stream = buffered_stream(statement, next);
