@@ -19,27 +19,53 @@ static uintptr_t script_line_or(uintptr_t pc, const struct thread *thread)
     return line ? line : pc;
 }
 
+/* Its body ended in a jump to MPI, and so left no frame. */
+static uintptr_t site_of_scope_or(uintptr_t pc, const struct thread *thread)
+{
+    uint32_t index = scope_current(thread->state);
+    if (!index)
+        return pc;
+    return scope_at(index)->body ? scope_at(index)->body + 1 : scope_at(index)->site;
+}
+
+ALWAYS_INLINE uintptr_t keep_detour(const void *frame, struct stack_place place)
+{
+    if (LIKELY(machine_return_slot(place)))
+        last_detour = (struct last_detour){frame, machine_caller(frame).pc,
+                                           (const uintptr_t *)machine_return_slot(place), place.pc};
+    return place.pc;
+}
+
+ALWAYS_INLINE uintptr_t site_outside_runtimes(const struct walk *walk, const void *frame)
+{
+    uintptr_t pc = walk->place.pc;
+    if (walk->rule.library != LIBRARY_PYTHON) {
+        STORE(loader_after_unload, forget_direct_sites);
+        STORE(*direct_site_place(pc), pc);
+    } else if (python.version) {
+        return script_line_or(pc, walk->thread);
+    }
+    return pc == machine_caller(frame).pc ? pc : keep_detour(frame, walk->place);
+}
+
+/* An MPI call is never the work of a frame beyond its own region or task. Only for the frames that
+ * it steps out of does the walk learn how. */
 uintptr_t site_beyond_bindings(const struct thread *thread, const void *frame,
                                struct address_range tool)
 {
-    uintptr_t pc = machine_caller(frame).pc;
-    enum library library = caller_library(pc);
-    if (library <= LIBRARY_SYSTEM && !is_within(pc, tool)) {
-        STORE(loader_after_unload, forget_direct_sites);
-        STORE(*direct_site_place(pc), pc);
-        return pc;
+    struct walk walk = {thread, NULL, WALK_OWN, machine_caller(frame)};
+    for (int depth = 0; depth < DEEPEST_DETOUR; depth++) {
+        uintptr_t pc = walk.place.pc;
+        if (UNLIKELY(!frame_rule_known(pc, &walk.rule)))
+            walk.rule = frame_rule_learn(pc, WALK_OWN, false);
+        if (!walk_is_in_runtime(&walk, tool))
+            return site_outside_runtimes(&walk, frame);
+        if (UNLIKELY(walk.rule.library == LIBRARY_OPENMP || walk.rule.library == LIBRARY_HYBRID))
+            return site_of_scope_or(pc, thread);
+        if (UNLIKELY(walk.rule.base == BASE_UNLEARNED))
+            walk.rule = frame_rule_learn(pc, WALK_OWN, true);
+        if (!walk_leave_frame(&walk) || is_direct_site(walk.place.pc, tool))
+            break;
     }
-    if (python.version && library == LIBRARY_PYTHON)
-        return script_line_or(pc, thread);
-    bool left_no_frame = false;
-    struct stack_place place = caller_beyond_bindings(thread, frame, tool, &left_no_frame);
-    if (python.version && caller_library(place.pc) == LIBRARY_PYTHON)
-        return script_line_or(place.pc, thread);
-    if (LIKELY(!left_no_frame && machine_return_slot(place)))
-        last_detour = (struct last_detour){frame, pc, (const uintptr_t *)machine_return_slot(place),
-                                           place.pc};
-    uint32_t index = UNLIKELY(left_no_frame) ? scope_current(thread->state) : 0;
-    if (!index)
-        return place.pc;
-    return scope_at(index)->body ? scope_at(index)->body + 1 : scope_at(index)->site;
+    return keep_detour(frame, walk.place);
 }

@@ -24,6 +24,11 @@ ALWAYS_INLINE uintptr_t *direct_site_place(uintptr_t pc)
     return &direct_sites[hash_index(pc, DIRECT_SITE_BITS)];
 }
 
+ALWAYS_INLINE bool is_direct_site(uintptr_t pc, struct address_range tool)
+{
+    return *direct_site_place(pc) == pc && !is_within(pc, tool);
+}
+
 uintptr_t site_beyond_bindings(const struct thread *thread, const void *frame,
                                struct address_range tool);
 
@@ -32,8 +37,7 @@ ALWAYS_INLINE uintptr_t caller_of_mpi(const struct thread *thread, const void *f
                                       struct address_range tool)
 {
     uintptr_t pc = machine_caller(frame).pc;
-    bool direct = *direct_site_place(pc) == pc && !is_within(pc, tool);
-    return LIKELY(direct) ? pc : site_beyond_bindings(thread, frame, tool);
+    return LIKELY(is_direct_site(pc, tool)) ? pc : site_beyond_bindings(thread, frame, tool);
 }
 
 /* A loop that polls through a binding finds the stack as it left it, and need not walk again. */

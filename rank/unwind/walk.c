@@ -52,14 +52,14 @@ COLD uintptr_t stack_window_word(struct stack_window *window, uintptr_t address)
 
 /* The kernel does not tell a blocked thread's frame pointer. It points just below the return
  * address, which we know by its being from a call of this very function. 0 if there is none. */
-COLD uintptr_t walk_search_frame_pointer(const struct walk *walk)
+COLD uintptr_t walk_search_frame_pointer(struct walk walk)
 {
-    const struct module *module = module_at(walk->place.pc - 1);
-    uintptr_t function = module ? unwind_function_around(walk->place.pc).start : 0;
-    uintptr_t first = walk->place.sp + -walk->place.sp % MACHINE_FRAME_ALIGNMENT;
+    const struct module *module = module_at(walk.place.pc - 1);
+    uintptr_t function = module ? unwind_function_around(walk.place.pc).start : 0;
+    uintptr_t first = walk.place.sp + -walk.place.sp % MACHINE_FRAME_ALIGNMENT;
     for (uintptr_t fp = first; function && fp < first + LARGEST_SEARCHED_FRAME;
          fp += MACHINE_FRAME_ALIGNMENT) {
-        uintptr_t pc = machine_code_address(walk_word_at(walk, fp + sizeof fp));
+        uintptr_t pc = machine_code_address(walk_word_at(&walk, fp + sizeof fp));
         uint8_t code[MACHINE_CALL_BYTES];
         if (pc > module->start && pc < module->end &&
             memory_read(code, pc - sizeof code, sizeof code) &&

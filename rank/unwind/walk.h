@@ -54,7 +54,7 @@ struct walk walk_blocked(const struct thread *thread, struct stack_place place,
 /* The rest is inline but for these, since every MPI call from Fortran walks out of its binding. */
 struct frame_rule frame_rule_learn(uintptr_t pc, enum walker walker, bool with_step);
 uintptr_t stack_window_word(struct stack_window *window, uintptr_t address);
-uintptr_t walk_search_frame_pointer(const struct walk *walk);
+uintptr_t walk_search_frame_pointer(struct walk walk); /* by value: a walk can stay in registers */
 struct stack_place walk_past_caller_of_leaf(uintptr_t sp);
 
 ALWAYS_INLINE struct frame_rule frame_rule_for(uintptr_t pc, enum walker walker)
@@ -83,11 +83,12 @@ ALWAYS_INLINE uintptr_t walk_word_at(const struct walk *walk, uintptr_t address)
                                  : stack_window_word(walk->window, address);
 }
 
-ALWAYS_INLINE bool walk_step(struct walk *walk)
+/* Moves `place` outwards, and leaves `rule` behind. */
+ALWAYS_INLINE bool walk_leave_frame(struct walk *walk)
 {
     if (UNLIKELY(walk->window) && !walk->place.fp &&
         (walk->rule.base == BASE_FP || walk->rule.base == BASE_REALIGNED))
-        walk->place.fp = walk_search_frame_pointer(walk);
+        walk->place.fp = walk_search_frame_pointer(*walk);
     struct frame_rule rule = walk->rule;
     struct stack_place inner = walk->place;
     struct stack_place outer = {0};
@@ -115,7 +116,14 @@ ALWAYS_INLINE bool walk_step(struct walk *walk)
     if (outer.pc == 0)
         return false;
     walk->place = outer;
-    walk->rule = frame_rule_for(outer.pc, walk->walker);
+    return true;
+}
+
+ALWAYS_INLINE bool walk_step(struct walk *walk)
+{
+    if (!walk_leave_frame(walk))
+        return false;
+    walk->rule = frame_rule_for(walk->place.pc, walk->walker);
     return true;
 }
 
