@@ -76,6 +76,16 @@ check_fortran() {
     done
 }
 
+@test "a binding that takes the place of a closed library is no call site" {
+    compile calls/programs/replaced.c mpich gcc -shared -fPIC -DLIBRARY
+    cp "$APP" libplain.so
+    cp "$APP" libmpi_binding.so
+    compile calls/programs/replaced.c mpich gcc -ldl
+    record mpich 1 "$APP" ./libplain.so ./libmpi_binding.so
+    assert_equal "$(grep '^meet at' <<<"$output" | uniq | wc -l)" 1
+    assert_calls 'map(select(.call == "MPI_Barrier"))[1].line' "$(line_of OUTER)"
+}
+
 @test "mpi4py's calls are listed, each with its Python thread" {
     need mpirun.openmpi
     /usr/bin/python3 -c 'import mpi4py' || need python3-mpi4py

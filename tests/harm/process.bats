@@ -37,6 +37,13 @@ alone() { compile harm/programs/alone.c none "${1:-gcc}"; }
     done
 }
 
+@test "malloc still maps large blocks" {
+    compile harm/programs/large_blocks.c mpich gcc
+    launch_without mpich 1 "$APP"
+    launch mpich 1 "$APP"
+    assert_equal "$output" "$PLAIN_OUTPUT"
+}
+
 @test "a core file is still written, and shows the faulting line" {
     need gdb
     [[ $(</proc/sys/kernel/core_pattern) != *[/\|]* ]] || skip "core files go elsewhere"
