@@ -21,8 +21,9 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-/* A trace is written a ring at a time, so a short ring would mean many small writes. */
-enum { TRACE_RING = 1024 };
+/* A trace is written a ring at a time, and a write costs as much as tracing 2,000 calls. The short
+ * ring is for a record that is under a limit, or that a SIGKILL takes along. */
+enum { TRACE_RING = 4096, SHORT_TRACE_RING = 1024 };
 /* Under `ulimit -v`, we stay out rather than take more than this part of it. */
 enum { ADDRESS_SPACE_SHARE = 10 };
 
@@ -32,12 +33,14 @@ char record_path[RECORD_PATH_SIZE];
 size_t record_size;
 bool record_has_namesake;
 
-static size_t lay_out(struct record *layout)
+static size_t lay_out(struct record *layout, unsigned trace_ring)
 {
     /* Capacity costs only address space, which is scarce under `ulimit -v`. */
     unsigned divisor = limit_soft(RLIMIT_AS) == RLIM_INFINITY ? 1 : 8;
     layout->history_length =
-        (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? TRACE_RING : 1);
+        (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? trace_ring : 1);
+    unsigned scope_factor =
+        rank.settings.trace ? trace_ring / SHORT_TRACE_RING : 1; /* calls hold their tasks */
     size_t history = sizeof(struct history) + layout->history_length * sizeof(struct call);
     size_t scope = sizeof(struct scope) + (rank.settings.task_frames - 1) * sizeof(uint64_t);
     const struct {
@@ -46,7 +49,7 @@ static size_t lay_out(struct record *layout)
     } tables[TABLE_COUNT] = {
         [TABLE_THREADS] = {sizeof(struct thread_slot), MOST_THREADS / divisor},
         [TABLE_HISTORIES] = {page_ceiling(history), MOST_THREADS / divisor},
-        [TABLE_SCOPES] = {scope, 262144 / divisor},
+        [TABLE_SCOPES] = {scope, 262144 * scope_factor / divisor},
         [TABLE_REQUESTS] = {sizeof(struct request), 32768 / divisor},
         [TABLE_COMMS] = {sizeof(struct comm), COMM_SLOTS},
         [TABLE_MODULES] = {sizeof(struct module), 2048},
@@ -128,11 +131,14 @@ static struct record *map_file(const struct record *layout)
 bool record_create(void)
 {
     struct record fresh = {.magic = RECORD_MAGIC, .version = RECORD_VERSION};
-    record_size = lay_out(&fresh);
+    bool is_limited =
+        limit_soft(RLIMIT_AS) != RLIM_INFINITY || !file_size_is_allowed(RLIM_INFINITY);
+    record_size = lay_out(&fresh, is_limited ? SHORT_TRACE_RING : TRACE_RING);
     if (record_size > limit_soft(RLIMIT_AS) / ADDRESS_SPACE_SHARE)
         return false;
     record = map_file(&fresh);
     if (!record) {
+        record_size = lay_out(&fresh, SHORT_TRACE_RING);
         record = memory_map(record_size);
         fresh.process.gaps = GAP_NO_SHM;
     }

@@ -79,16 +79,16 @@ $(line_of LIST) 1 false 1"
     for build in "mpich gcc" "openmpi clang"; do
         clear_runs
         compile calls/programs/history.c "${build% *}" "${build#* }"
-        launch "${build% *}" 1 HYBRID_TRACE=on "$APP" crash 3000
+        launch "${build% *}" 1 HYBRID_TRACE=on "$APP" crash 9000
         merge
         assert_verdict crash 0
         list_calls
         assert_same "$(tally)" "\
 MPI_Init_thread 1 at INIT
 MPI_Irecv 2 at PENDING < parallel POSTERS
-MPI_Send 3000 at MARK < task TASK < parallel REGION"
-        assert_calls "$SENDS | (map(.tag) | sort) == [range(3000)]" true
-        assert_calls "$SENDS | map(.ancestry[0].id) | unique | length" 3000
+MPI_Send 9000 at MARK < task TASK < parallel REGION"
+        assert_calls "$SENDS | (map(.tag) | sort) == [range(9000)]" true
+        assert_calls "$SENDS | map(.ancestry[0].id) | unique | length" 9000
         refute_matches "$(hybrid calls --summary 2>&1)" 'not kept'
     done
 }
@@ -96,16 +96,16 @@ MPI_Send 3000 at MARK < task TASK < parallel REGION"
 @test "a trace keeps the calls of threads and communicators that are long gone" {
     record mpich 1 HYBRID_TRACE=on "$APP" pthreads 300
     assert_calls "$SENDS | (map(.tag) | sort) == [range(300)]" true
-    record mpich 1 HYBRID_TRACE=on "$APP" communicators 1400
-    assert_calls "$SENDS | map(.comm_id | values) | unique | length" 1400
+    record mpich 1 HYBRID_TRACE=on "$APP" communicators 3000
+    assert_calls "$SENDS | map(.comm_id | values) | unique | length" 3000
 }
 
 @test "a trace that is cut short is used as far as it goes, and that is stated" {
-    record mpich 1 HYBRID_TRACE=on "$APP" tasks 12000
+    record mpich 1 HYBRID_TRACE=on "$APP" tasks 30000
     local trace=(hybrid.*/trace/*/rank.0.*)
     truncate -s "$(($(stat -c %s "${trace[0]}") / 2))" "${trace[0]}"
     list_calls --summary
-    assert_calls "$SENDS | .[0].count | . > 4000 and . < 12000" true
+    assert_calls "$SENDS | .[0].count | . > 12000 and . < 30000" true
     assert_matches "$(hybrid calls --summary 2>&1)" 'earlier calls were not kept'
 }
 
