@@ -15,7 +15,7 @@ extern HIDDEN uint64_t special_handle_bits;
 
 ALWAYS_INLINE bool may_be_special_handle(word handle)
 {
-    return special_handle_bits >> hash_index(handle, 6) & 1;
+    return PEEK(special_handle_bits) >> hash_index(handle, 6) & 1;
 }
 
 ALWAYS_INLINE word *learned_place(word handle)

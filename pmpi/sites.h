@@ -26,7 +26,7 @@ ALWAYS_INLINE uintptr_t *direct_site_place(uintptr_t pc)
 
 ALWAYS_INLINE bool is_direct_site(uintptr_t pc, struct address_range tool)
 {
-    return *direct_site_place(pc) == pc && !is_within(pc, tool);
+    return PEEK(*direct_site_place(pc)) == pc && !is_within(pc, tool);
 }
 
 uintptr_t site_beyond_bindings(const struct thread *thread, const void *frame,

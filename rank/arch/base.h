@@ -21,6 +21,7 @@
 
 /* The record's fields are plain types, so that dumps can reuse them. */
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define PEEK(field) __atomic_load_n(&(field), __ATOMIC_RELAXED) /* orders nothing */
 #define STORE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
 #define SWAP(field, value) __atomic_exchange_n(&(field), (value), __ATOMIC_ACQ_REL)
 #define ADD(field, amount) __atomic_add_fetch(&(field), (amount), __ATOMIC_ACQ_REL)
@@ -84,8 +85,8 @@ struct cached_word {
 
 static inline bool cached_get(const struct cached_word *entry, uint64_t key, uint64_t *value)
 {
-    *value = *(const volatile uint64_t *)&entry->value;
-    return (entry->check ^ hash_word(*value)) == key;
+    *value = PEEK(entry->value);
+    return (PEEK(entry->check) ^ hash_word(*value)) == key;
 }
 
 static inline void cached_put(struct cached_word *entry, uint64_t key, uint64_t value)

@@ -126,7 +126,7 @@ ALWAYS_INLINE void request_remove(struct thread *thread, uint32_t index)
 ALWAYS_INLINE bool request_may_exist(uint64_t handle)
 {
     const struct request_bucket *home = request_home(handle);
-    return home->reach | home->places[0];
+    return PEEK(home->reach) | PEEK(home->places[0]);
 }
 
 /* For a handle that MPI has just given out. Returns whether there was such an entry. */
