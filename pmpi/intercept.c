@@ -82,7 +82,8 @@ COLD static int pass_to_foreign(void *function, const struct signature *signatur
                     : ERROR_NO_MPI;
 }
 
-ALWAYS_INLINE int follow(struct invocation *invocation, const void *frame)
+/* One copy for all calls that are not frequent, audited or not. */
+__attribute__((noinline)) static int follow(struct invocation *invocation, const void *frame)
 {
     return class_of(invocation) == CLASS_QUERY ? follow_query(ASIDE(invocation), frame)
            : class_polls(class_of(invocation)) ? record_poll(invocation, frame)
