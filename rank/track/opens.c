@@ -12,12 +12,20 @@
 #include "rank/threads/threads.h"
 #include "rank/unwind/walk.h"
 
+/* MPI_Init calls nothing of the program's, whatever the libraries that it loads are named. */
+static bool is_the_programs(uintptr_t site)
+{
+    if (this_thread->is_in_mpi && LOAD(record->process.mpi_state) == MPI_STARTING)
+        return false;
+    enum library library = caller_library(site);
+    return library == LIBRARY_PROGRAM || library == LIBRARY_PYTHON;
+}
+
 /* Runtimes try many files that need not exist. */
 COLD static void note_refusal(const char *path, uintptr_t site)
 {
     int error = errno;
-    if (rank_is_armed_here() && this_thread &&
-        (caller_library(site) == LIBRARY_PROGRAM || caller_library(site) == LIBRARY_PYTHON)) {
+    if (rank_is_armed_here() && this_thread && is_the_programs(site)) {
         char copy[512] = "";
         memory_read_text(copy, (uintptr_t)path, sizeof copy);
         struct shortage *shortage = &record->shortage;

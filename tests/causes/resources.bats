@@ -108,6 +108,14 @@ assert_says() {
     assert_rule null-pointer
 }
 
+@test "what MPI_Init fails to open does not displace the program's file" {
+    compile causes/programs/early_open.c mpich gcc
+    launch mpich 1 "$APP"
+    merge >/dev/null
+    assert_rule file-not-opened
+    assert_says "early_open.c:$(line_of MISSING) could not open \"no/such.dat\""
+}
+
 @test "stacks that do not fit are named under both OpenMP runtimes" {
     local compiler
     for compiler in gcc clang; do
