@@ -74,6 +74,7 @@ ALWAYS_INLINE enum call_class class_of_request(const struct request *request)
                                                : signature_table[request->call].class;
 }
 
+/* The comm, peer and tag lie alike in both: see SHARED_WITH_CALL. */
 ALWAYS_INLINE void describe_as(struct call *call, const struct request *request)
 {
     memcpy((char *)call + offsetof(struct call, comm),
@@ -105,8 +106,6 @@ ALWAYS_INLINE bool is_plain_message(const struct request *request)
 /* For one that is not at home: its entry, if that is this call's to take. */
 ALWAYS_INLINE uint32_t search_to_claim(struct invocation *invocation, word handle)
 {
-    if (handle == mpi.abi.request_null)
-        return 0;
     bool is_complete = is_born_complete(handle);
     uint32_t index = is_complete ? 0 : request_find(handle);
     if (!index) {
@@ -161,15 +160,15 @@ ALWAYS_INLINE void completion_begin(struct invocation *invocation)
     enum call_class class = class_of(invocation);
     for (uint32_t i = 0; i < invocation->request_count; i++) {
         word handle = handle_number(invocation, i);
+        entries[i] = 0;
+        if (handle == mpi.abi.request_null)
+            continue;
         uint32_t index = request_at_home(handle);
         struct request *request = request_at(index);
         if (UNLIKELY(!request_is_idle(request, handle, class == CLASS_START))) {
-            index = search_to_claim(invocation, handle);
-            request = request_at(index);
-            if (!index) {
-                entries[i] = 0;
+            if (!(index = search_to_claim(invocation, handle)))
                 continue;
-            }
+            request = request_at(index);
         }
         entries[i] = index;
         if (waits_or_tests(invocation))

@@ -38,8 +38,7 @@ struct mpi_library {
     bool running;    /* between MPI_Init and MPI_Finalize */
     bool decoding;   /* both */
     uint8_t level;   /* the enum thread_level in force */
-    uint32_t funnel; /* the thread that every level allows outside regions; NO_THREAD while threads
-                        take turns */
+    uint32_t funnel; /* the thread that needs no check outside regions, or NO_THREAD */
     struct abi abi;
 #define AS_FIELD(name, parameters) int(*name) parameters;
     MPI_QUERIES(AS_FIELD)

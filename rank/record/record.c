@@ -39,8 +39,8 @@ static size_t lay_out(struct record *layout, unsigned trace_ring)
     unsigned divisor = limit_soft(RLIMIT_AS) == RLIM_INFINITY ? 1 : 8;
     layout->history_length =
         (uint32_t)max_u64(rank.settings.history, rank.settings.trace ? trace_ring : 1);
-    unsigned scope_factor =
-        rank.settings.trace ? trace_ring / SHORT_TRACE_RING : 1; /* calls hold their tasks */
+    /* Each call in a ring may hold a task. */
+    unsigned scope_factor = rank.settings.trace ? trace_ring / SHORT_TRACE_RING : 1;
     size_t history = sizeof(struct history) + layout->history_length * sizeof(struct call);
     size_t scope = sizeof(struct scope) + (rank.settings.task_frames - 1) * sizeof(uint64_t);
     const struct {
