@@ -6,8 +6,6 @@
 
 enum { ERROR_NO_MPI = 16 };
 
-const struct signature *const signature_table = signatures;
-
 COLD int finish_failed_call(const struct invocation *invocation, int result)
 {
     struct invocation failed = *invocation;
@@ -131,7 +129,7 @@ __attribute__((noinline)) static int intercept_audited(const struct target *targ
 
 int intercept_any(unsigned index, word *arguments, const void *frame)
 {
-    const struct signature *signature = &signatures[index / ENTRIES];
+    const struct signature *signature = &signature_table[index / ENTRIES];
     const struct target *target = LOAD(targets[index]);
     if (UNLIKELY(!target)) {
         void *foreign;

@@ -90,6 +90,7 @@ libhybrid_la_SOURCES += \
 	pmpi/shared_handles.c \
 	pmpi/shared_handles.h \
 	pmpi/signature.h \
+	pmpi/signatures.c \
 	pmpi/signatures.h \
 	pmpi/sites.c \
 	pmpi/sites.h \

@@ -98,7 +98,7 @@ static struct object *add(struct object fresh, struct comm comm)
 {
     comm.identity = fresh.identity;
     comm.size = (uint32_t)(fresh.shape.size + (fresh.shape.inter ? fresh.shape.peers : 0));
-    if (!fresh.world_peers)
+    if (fresh.world_peers < (uint32_t)fresh.shape.peers)
         fresh.world_ranks = calloc((size_t)fresh.shape.peers, sizeof *fresh.world_ranks);
     pthread_mutex_lock(&lock);
     struct object *stale = object_find(fresh.handle); /* freed where we did not see it */

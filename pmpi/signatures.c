@@ -1,0 +1,3 @@
+#include "pmpi/signatures.h"
+
+const struct signature *const signature_table = signatures;
