@@ -84,7 +84,7 @@ struct dump_writer {
     size_t filled;
     size_t section; /* where the open section's header is in `buffer` */
     bool open;
-    _Alignas(8) char buffer[2 * SECTION_MAX_LENGTH];
+    _Alignas(8) char buffer[3 * SECTION_MAX_LENGTH]; /* a batch of a trace is mostly one write */
 };
 
 uint32_t dump_checksum(uint32_t sum, const void *bytes, size_t size);

@@ -100,6 +100,11 @@ MPI_Send 9000 at MARK < task TASK < parallel REGION"
     assert_calls "$SENDS | map(.comm_id | values) | unique | length" 3000
 }
 
+@test "a trace is whole under a limit on files that its long ring would exceed" {
+    record mpich 1 HYBRID_TRACE=on prlimit --fsize=$((300 << 20)) "$APP" tasks 3000
+    assert_calls "$SENDS | length" 3000
+}
+
 @test "a trace that is cut short is used as far as it goes, and that is stated" {
     record mpich 1 HYBRID_TRACE=on "$APP" tasks 30000
     local trace=(hybrid.*/trace/*/rank.0.*)
