@@ -6,6 +6,12 @@
 
 enum { ERROR_NO_MPI = 16 };
 
+COLD int finish_failed_call(const struct invocation *invocation, int result)
+{
+    struct invocation failed = *invocation;
+    return finish_call(&failed, result);
+}
+
 static int follow_query(const struct invocation *invocation, const void *frame)
 {
     if (UNLIKELY(!mpi.running))
@@ -74,7 +80,8 @@ COLD static int pass_to_foreign(void *function, const struct signature *signatur
                     : ERROR_NO_MPI;
 }
 
-ALWAYS_INLINE int follow(struct invocation *invocation, const void *frame)
+/* One copy for all calls that are not frequent, audited or not. */
+__attribute__((noinline)) static int follow(struct invocation *invocation, const void *frame)
 {
     return class_of(invocation) == CLASS_QUERY ? follow_query(ASIDE(invocation), frame)
            : class_polls(class_of(invocation)) ? record_poll(invocation, frame)
@@ -122,7 +129,7 @@ __attribute__((noinline)) static int intercept_audited(const struct target *targ
 
 int intercept_any(unsigned index, word *arguments, const void *frame)
 {
-    const struct signature *signature = &signatures[index / ENTRIES];
+    const struct signature *signature = &signature_table[index / ENTRIES];
     const struct target *target = LOAD(targets[index]);
     if (UNLIKELY(!target)) {
         void *foreign;
