@@ -268,7 +268,8 @@ mismatch_list mismatches_find(const struct job *job)
     mismatch_list mismatches = {0};
     survey_list surveys = survey_communicators(job);
     list_each (survey, surveys) {
-        struct mismatch mismatch = first_disagreement(survey);
+        struct mismatch mismatch =
+            survey->accounts.count > 1 ? first_disagreement(survey) : (struct mismatch){0};
         if (mismatch.number) {
             take_sides(job, &mismatch, survey);
             list_add(mismatches, mismatch);

@@ -122,6 +122,7 @@ static void add_dumps(struct surveyor *surveyor, const char *folder, string_list
     struct map seen = {0};
     list_each (rank, batch.ranks)
         add_rank(surveyor, *rank, &seen);
+    likenesses_forget_threads(&surveyor->taker->likenesses);
 }
 
 /* What concerns this node alone is settled here. */

@@ -10,7 +10,7 @@
 /* Gathers the words of a key, since to intern each by itself would slow a large merge down. A part
  * whose length varies ends in a 0. */
 struct key {
-    struct map *values;
+    struct likenesses *known;
     uint64_t earlier; /* the number for the words that have left the buffer */
     size_t count;
     uint64_t words[128];
@@ -18,7 +18,7 @@ struct key {
 
 static uint64_t key_number(const struct key *key)
 {
-    return intern_in(key->values, key->earlier, key->words, key->count * sizeof *key->words);
+    return intern_in(&key->known->keys, key->earlier, key->words, key->count * sizeof *key->words);
 }
 
 /* Room for a few more words. */
@@ -37,10 +37,22 @@ static void add_word(struct key *key, uint64_t word)
     *extend(key, 1) = word;
 }
 
+void likenesses_forget_threads(struct likenesses *known)
+{
+    memset(known->recent, 0, sizeof known->recent);
+}
+
+/* Every thread of a team has the backtrace of its master in its key. */
 static void add_frames(struct key *key, const frame_list *frames)
 {
-    size_t size = frames->count * sizeof *frames->items;
-    add_word(key, size ? intern_in(key->values, 0, frames->items, size) : 0);
+    struct likenesses *known = key->known;
+    struct recent_backtrace *recent =
+        &known->recent[hash_number(0, (uintptr_t)frames->items) % LENGTH_OF(known->recent)];
+    if (frames->count && recent->frames != frames->items)
+        *recent = (struct recent_backtrace){
+            frames->items,
+            intern_in(&known->keys, 0, frames->items, frames->count * sizeof *frames->items)};
+    add_word(key, frames->count ? recent->number : 0);
 }
 
 static void add_stack(struct key *key, const struct thread_dump *thread)
@@ -80,12 +92,12 @@ static void add_scope(struct key *key, const struct rank_dump *rank, const struc
         add_stack(key, rank_thread(rank, scope->runner));
 }
 
-static uint64_t trace_key(struct map *values, const struct thread_dump *thread)
+static uint64_t trace_key(struct likenesses *known, const struct thread_dump *thread)
 {
     const struct rank_dump *rank = thread->rank;
     const struct call *call = thread_call(thread);
     struct key key;
-    key.values = values;
+    key.known = known;
     key.earlier = key.count = 0;
     add_word(&key, rank->layout ? rank->layout : (uintptr_t)rank);
     add_word(&key, rank->layout ? 0 : (uint64_t)rank->process.rank);
@@ -112,7 +124,7 @@ const struct likeness *likeness_of(struct likenesses *known, const struct thread
         struct shown_frame frames[2];
         struct place places[2];
     };
-    void **place = map_place(&known->answers, trace_key(&known->keys, thread), view);
+    void **place = map_place(&known->answers, trace_key(known, thread), view);
     if (*place)
         return *place;
     struct entry *entry = *place = NEW(struct entry);

@@ -15,7 +15,14 @@ struct likeness {
 struct likenesses {
     struct map keys;
     struct map answers;
+    struct recent_backtrace {
+        const struct frame *frames;
+        uint64_t number;
+    } recent[64];
 };
+
+/* It must be told when any thread that it has seen is gone. */
+void likenesses_forget_threads(struct likenesses *known);
 
 const struct likeness *likeness_of(struct likenesses *known, const struct thread_dump *thread,
                                    enum view view);
