@@ -185,6 +185,13 @@ static void task_waits(void)
     }
 }
 
+/* Before LLVM 19, the thread that ends such a wait may write to the waiter's stack too late. */
+#if defined __clang__ && __clang_major__ < 19
+#define WAITS_FOR_DEPENDENCES_SAFELY 0
+#else
+#define WAITS_FOR_DEPENDENCES_SAFELY 1
+#endif
+
 static void dependences(void)
 {
     static char a, b, many[12];
@@ -201,13 +208,21 @@ static void dependences(void)
         reduce(2);
 #pragma omp task depend(in : many[10]) depend(in : a)
         reduce(0);
+#if WAITS_FOR_DEPENDENCES_SAFELY
 #pragma omp task depend(out : a) if (0)
+#else
+#pragma omp task depend(out : a)
+#endif
         reduce(1);
         for (int i = 0; i < THREADS; i++) {
 #pragma omp task depend(mutexinoutset : a)
             send_nowhere();
         }
+#if WAITS_FOR_DEPENDENCES_SAFELY
 #pragma omp taskwait depend(in : a)
+#else
+#pragma omp taskwait
+#endif
         reduce(2);
     }
 }
