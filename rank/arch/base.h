@@ -89,6 +89,12 @@ static inline bool cached_get(const struct cached_word *entry, uint64_t key, uin
     return (PEEK(entry->check) ^ hash_word(*value)) == key;
 }
 
+static inline void cached_copy(struct cached_word *entry, const struct cached_word *from)
+{
+    STORE(entry->value, PEEK(from->value));
+    STORE(entry->check, PEEK(from->check));
+}
+
 static inline void cached_put(struct cached_word *entry, uint64_t key, uint64_t value)
 {
     __atomic_store_n(&entry->value, value, __ATOMIC_RELAXED);

@@ -84,8 +84,7 @@ COLD uint64_t python_place_learn(uintptr_t code, int64_t position, uint64_t key,
     uint64_t address =
         python_place_of_line(code, python_line_at(table, first_line, position, trust), trust);
     struct cached_word *entries = python_place_entries(key);
-    uint64_t older = LOAD(entries[0].value);
-    cached_put(&entries[1], LOAD(entries[0].check) ^ hash_word(older), older);
+    cached_copy(&entries[1], &entries[0]);
     cached_put(&entries[0], key, address);
     return address;
 }

@@ -21,7 +21,11 @@ COLD struct frame_rule frame_rule_learn(uintptr_t pc, enum walker walker, bool w
     rule.library = module_library(module);
     uint64_t word;
     memcpy(&word, &rule, sizeof word);
-    cached_put(frame_rule_entry(pc), code_key(pc), word);
+    struct cached_word *first = frame_rule_entry(pc, false);
+    uint64_t former;
+    if (!cached_get(first, code_key(pc), &former) && former)
+        cached_copy(frame_rule_entry(pc, true), first);
+    cached_put(first, code_key(pc), word);
     errno = saved_errno;
     return rule;
 }

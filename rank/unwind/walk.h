@@ -15,16 +15,19 @@ enum { RULE_BITS = 12 };
 
 extern HIDDEN struct cached_word frame_rules[1 << RULE_BITS];
 
-static inline struct cached_word *frame_rule_entry(uintptr_t pc)
+/* An address has two places, or two frames of one stack could drive each other out at every walk.
+ */
+static inline struct cached_word *frame_rule_entry(uintptr_t pc, bool is_second)
 {
-    return &frame_rules[hash_index(pc, RULE_BITS)];
+    return &frame_rules[hash_index(pc, RULE_BITS) ^ is_second];
 }
 
 /* False if none has been learned yet. */
 static inline bool frame_rule_known(uintptr_t pc, struct frame_rule *rule)
 {
     uint64_t packed;
-    bool known = cached_get(frame_rule_entry(pc), code_key(pc), &packed);
+    bool known = LIKELY(cached_get(frame_rule_entry(pc, false), code_key(pc), &packed)) ||
+                 cached_get(frame_rule_entry(pc, true), code_key(pc), &packed);
     memcpy(rule, &packed, sizeof *rule);
     return known;
 }

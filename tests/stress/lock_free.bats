@@ -24,3 +24,10 @@ stress() {
     need_thread_sanitizer gcc -no-pie
     stress 10000 -fsanitize=thread
 }
+
+@test "two frames with one hash do not drive each other out of the walker's cache" {
+    compile stress/programs/colliding_rules.c none gcc -fno-openmp -I"$TESTS/.." "$TESTS/../rank/unwind/walk.c" \
+        -no-pie -Wl,--unresolved-symbols=ignore-in-object-files
+    run -0 timeout "$JOB_SECONDS" "$APP"
+    assert_equal "$output" 2
+}
