@@ -57,9 +57,7 @@ double rank_quiet_seconds(const struct rank_dump *rank)
 
 static uint16_t threads_beyond_cores(const struct rank_dump *rank)
 {
-    uint16_t threads = 1;
-    list_each (thread, rank->threads)
-        threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
+    uint16_t threads = (uint16_t)rank_live_openmp_threads(rank);
     return rank->pace.cores && threads > rank->pace.cores ? threads : 0;
 }
 

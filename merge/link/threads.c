@@ -314,11 +314,17 @@ static bool has_used_openmp(const struct rank_dump *rank)
     return false;
 }
 
-unsigned rank_openmp_threads(const struct rank_dump *rank)
+unsigned rank_live_openmp_threads(const struct rank_dump *rank)
 {
     unsigned threads = 1;
     list_each (thread, rank->threads)
         threads += thread->state.role == ROLE_OPENMP && thread->state.life == THREAD_ALIVE;
+    return threads;
+}
+
+unsigned rank_openmp_threads(const struct rank_dump *rank)
+{
+    unsigned threads = rank_live_openmp_threads(rank);
     list_each (scope, rank->referents.scopes)
         if (scope->state == SCOPE_RUNNING && scope->construct != CONSTRUCT_TEAMS &&
             scope->team_size > threads)

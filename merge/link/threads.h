@@ -55,7 +55,9 @@ bool thread_is_in_callback(const struct thread_dump *thread);
 /* For how long it has begun and finished nothing, as far as the monitor saw. */
 double thread_still_seconds(const struct thread_dump *thread);
 
-/* Its OpenMP threads, or the size of its largest team if that is more. */
+/* Its workers and the main thread. */
+unsigned rank_live_openmp_threads(const struct rank_dump *rank);
+/* The same, or the size of its largest team if that is more. */
 unsigned rank_openmp_threads(const struct rank_dump *rank);
 
 /* NULL if the rank's threads have their ancestry, or it has not used OpenMP. */

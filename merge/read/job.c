@@ -270,11 +270,7 @@ const struct rank_dump *job_full_rank(const struct job *job, int rank)
     const struct rank_dump *known = job_any_rank(job, rank);
     if (!known || !known->digest)
         return known;
-    const char *problem;
-    FILE *file = sections_open(known->path, &problem);
-    const struct rank_dump *full = file ? rank_dump_read(file, known->path, &problem) : NULL;
-    if (file)
-        fclose(file);
+    const struct rank_dump *full = rank_dump_load(known->path);
     /* A rank that fails after it has dumped replaces the file. */
     return full && memcmp(&full->process.now, &known->process.now, sizeof full->process.now) == 0
                ? full
